@@ -1,0 +1,3 @@
+from esn_core.cli import main
+
+main()

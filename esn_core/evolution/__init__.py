@@ -1,0 +1,1 @@
+"""The NSGA-II loop. It knows no experiment."""

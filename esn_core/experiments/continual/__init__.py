@@ -1,0 +1,1 @@
+"""Connection cost against catastrophic forgetting (Kawai et al.)."""

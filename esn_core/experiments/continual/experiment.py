@@ -1,0 +1,121 @@
+"""Evolves the recurrent weights for low error and low connection cost."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from esn_core.analysis.modularity import SIGNS, modules
+from esn_core.arrays import Array
+from esn_core.evolution.loop import Population
+from esn_core.evolution.randomness import Purpose, generator
+from esn_core.evolution.selection import hypervolume
+from esn_core.experiments.base import Experiment, Metrics, quantiles
+from esn_core.experiments.continual.reservoir import ContinualReservoir
+from esn_core.experiments.continual.setup import Setup
+from esn_core.experiments.continual.streams import TARGET_MEAN_SQUARE, stack
+from esn_core.experiments.reservoir import Reservoir
+from esn_core.kernels import variation
+from esn_core.kernels.learning import learn
+from esn_core.kernels.population import gene_spread, wiring_cost
+from esn_core.kernels.radius import spectral_radius
+from esn_core.kernels.threads import parallel_map
+from esn_core.settings.continual import ContinualSettings
+
+SCORES = np.dtype([(name, float) for name in ("mse", "cost", "cost_genes", "cost_normalised", "radius")])
+CHAMPION = ("mse", "held_out_mse", "cost", "cost_genes", "cost_normalised", "q_negative", "q_positive")
+SURVEYED, SURVEY_ROUNDS = 50, 30
+
+
+class Continual(Experiment):
+    objective_signs: ClassVar = {"mse": 1, "cost": 1}
+    keeps_archive = False
+
+    def __init__(self, settings: ContinualSettings) -> None:
+        self.settings = settings
+        self.setup = Setup(settings)
+        self.reference = np.array([2 * TARGET_MEAN_SQUARE, self.setup.random_cost])
+        self._champion: ContinualReservoir | None = None
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        return 2 * rng.random((count, self.settings.nodes**2), np.float32) - 1
+
+    def vary(self, rng: np.random.Generator, children: Array) -> None:
+        how, count = self.settings.variation, self.settings.search.population
+        if how.crossover == "uniform":
+            variation.uniform_crossover(rng, children, how.crossover_probability)
+        else:
+            variation.simulated_binary_crossover(rng, children, how.crossover_probability, how.eta, -1.0, 1.0)
+        candidates = np.arange(count) if how.mutants == "each" else rng.integers(count, size=1)
+        mutants = candidates[rng.random(len(candidates)) < how.mutation_probability]
+        rate = max(how.gene_rate, 1 / children.shape[1])
+        width = how.sigma if how.mutation == "gaussian" else how.eta
+        variation.mutate(rng, children, mutants, variation.MUTATIONS[how.mutation], rate, width, -1.0, 1.0)
+
+    def evaluate(self, genes: Array, generation: int) -> Array:
+        matrices = self._matrices(genes)
+        scores = np.empty(len(genes), SCORES)
+        scores["radius"] = spectral_radius(matrices, self.settings.precision)
+        scores["cost_genes"] = wiring_cost(matrices, self.setup.distances)
+        scores["cost_normalised"] = scores["cost_genes"] * self.setup.scales(scores["radius"])
+        scores["cost"] = scores[f"cost_{self.settings.cost.weights}"]
+        return self._with_error(genes, scores, generation)
+
+    def rescore(self, genes: Array, scores: Array, generation: int) -> Array:
+        return self._with_error(genes, scores.copy(), generation) if self.settings.stream.fresh else scores
+
+    def selected_on(self, objectives: Array, generation: int) -> Array:
+        # Cost is exact and error is noisy: if cost always counted, fresh streams would breed empty networks.
+        draw = generator(self.settings.seed, Purpose.COST_COUNTS, generation).random()
+        return objectives if draw < self.settings.cost.probability else objectives[:, :1]
+
+    def observe(self, population: Population, front: Array) -> Metrics:
+        measured: Metrics = dict.fromkeys(CHAMPION)
+        if len(front):
+            champion = self._open_champion(population, front[0])
+            measured |= champion.scores | {f"q_{sign}": champion.modules[sign].q for sign in SIGNS}
+            measured["mse"] = float(population.scores["mse"][front[0]])
+        return {
+            **measured,
+            "hypervolume": hypervolume(self.objectives(population.scores[front]) / self.reference, np.ones(2)),
+            **quantiles("mse", population.scores["mse"]),
+            **quantiles("cost", population.scores["cost"]),
+            "diversity": gene_spread(population.genes),
+        }
+
+    def survey(self, population: Population) -> Metrics:
+        size = len(population.genes)
+        count = min(size, SURVEYED)
+        sample = self._matrices(population.genes[(2 * np.arange(count) + 1) * size // (2 * count)])
+        found = parallel_map(lambda w: [modules(w, sign, SURVEY_ROUNDS).q for sign in SIGNS], sample)
+        measured: Metrics = {}
+        for sign, values in zip(SIGNS, zip(*found, strict=True), strict=True):
+            defined = [q for q in values if q is not None]
+            measured[f"q_{sign}_mean"] = float(np.mean(defined)) if defined else None
+            measured[f"q_{sign}_sd"] = float(np.std(defined)) if defined else None
+        return measured
+
+    def reservoir(self, genes: Array, scores: Array, generation: int) -> ContinualReservoir:
+        return ContinualReservoir(self.setup, self._matrices(genes)[0].copy(), scores.copy(), generation)
+
+    def front_arrays(self, reservoirs: Sequence[Reservoir], generation: int) -> dict[str, Array]:
+        each, stream = [reservoir.arrays() for reservoir in reservoirs], self.setup.own_stream(generation)
+        own = {name: np.array([arrays[name] for arrays in each]) for name in ("w0", "w", "w_in", "w_fb", "w_out")}
+        return own | stream._asdict()
+
+    def _matrices(self, genes: Array) -> Array:
+        return genes.reshape(-1, self.settings.nodes, self.settings.nodes)
+
+    def _with_error(self, genes: Array, scores: Array, generation: int) -> Array:
+        if len(genes):
+            setup, stream = self.setup, stack([self.setup.own_stream(generation)])
+            scales = setup.scales(scores["radius"])
+            scores["mse"] = learn(self._matrices(genes), scales, setup.wiring, stream, setup.rule).mse
+        return scores
+
+    def _open_champion(self, population: Population, index: int) -> ContinualReservoir:
+        """A champion often reigns for many generations, and all but its own error stays the same."""
+        champion, genes = self._champion, population.genes[index]
+        if champion is None or not np.array_equal(champion.w0.ravel(), genes):
+            champion = self._champion = self.reservoir(genes, population.scores[index], population.generation)
+        return champion

@@ -1,0 +1,132 @@
+"""One reservoir of a `continual` run: how it learns, and what it forgets."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from esn_core.analysis.modularity import Sign
+from esn_core.arrays import Array
+from esn_core.errors import UserError
+from esn_core.evolution.randomness import Purpose, generator
+from esn_core.experiments.continual.setup import Setup
+from esn_core.experiments.continual.streams import TASKS, Stream, schedule, stack
+from esn_core.experiments.reservoir import Reservoir
+from esn_core.kernels.learning import Learned, learn
+
+NUDGES, NUDGE, CHAOTIC_SHIFT = 16, 1e-6, 0.01
+FREEZES, FROZEN_STREAMS = 8, 16
+
+
+class Trace(NamedTuple):
+    stream: Stream
+    output: Array
+    states: Array
+    mse: float
+
+
+class ContinualReservoir(Reservoir):
+    tasks = TASKS
+
+    def __init__(self, setup: Setup, w0: Array, scores: Array, generation: int) -> None:
+        self.setup, self.w0, self._stored = setup, w0, scores
+        self.streams = setup.settings.stream
+        self._scale = setup.scales(np.atleast_1d(scores["radius"]))
+        super().__init__((w0 * self._scale).astype(float), setup.settings.grid.cols, generation)
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        costs = {name: float(self._stored[name]) for name in ("cost", "cost_genes", "cost_normalised")}
+        held_out = float(self._held_out.mse.mean(dtype=float))
+        return {"mse": float(self._stored["mse"]), "held_out_mse": held_out, **costs}
+
+    def arrays(self) -> dict[str, Array]:
+        w_in, w_fb, w_out = self.setup.wiring[0].astype(float)
+        weights = {"w0": self.w0.astype(float), "w": self.w, "w_in": w_in, "w_fb": w_fb, "w_out": w_out}
+        rule = {name: np.array(value) for name, value in self.setup.rule._asdict().items()}
+        return weights | self.setup.own_stream(self.generation)._asdict() | rule
+
+    def stream(self, number: int = 0) -> Stream:
+        """Stream 0 is the one that this reservoir was scored on. The others are new."""
+        return self.setup.stream(Purpose.ANALYSIS, number) if number else self.setup.own_stream(self.generation)
+
+    def trace(self, stream: Stream | None = None) -> Trace:
+        stream = stream or self.stream()
+        learned = self._learn(stack([stream]), states=True)
+        return Trace(stream, learned.outputs[0], learned.states[0], float(learned.mse[0]))
+
+    @cached_property
+    def error_since_switch(self) -> Array:
+        """Held-out squared error by task and by step within its block, shaped (tasks, block)."""
+        errors, block = self._scored_errors(self._held_out), self.streams.block
+        phase = np.arange(self.streams.unscored, self.streams.steps) % (block * len(TASKS))
+        return (np.bincount(phase, errors) / np.bincount(phase)).reshape(len(TASKS), block)
+
+    @cached_property
+    def task_errors(self) -> Array:
+        return self._by_task(self._held_out)
+
+    @cached_property
+    def retention(self) -> Array:
+        """Held-out error [last task learnt, task scored] over the two blocks after the readout is frozen."""
+        block, tasks = self.streams.block, len(TASKS)
+        ends = np.arange(block, self.streams.steps + 1, block)
+        ends = ends[ends > self.streams.unscored][-FREEZES:]
+        numbers = range(min(self.streams.held_out, FROZEN_STREAMS))
+        streams = stack([self.setup.stream(Purpose.HELD_OUT, number, tasks * block) for number in numbers])
+        sums, counts = np.zeros((tasks, tasks)), np.zeros((tasks, 1))
+        for end in ends:
+            streams[:, 2] = np.arange(streams.shape[2]) < end
+            after = slice(end, end + tasks * block)
+            errors = (self._learn(streams[:, :, : after.stop]).outputs[:, after] - streams[:, 1, after]) ** 2
+            sums[(end // block - 1) % tasks] += np.roll(errors.mean(0).reshape(tasks, -1).mean(1), end // block)
+            counts[(end // block - 1) % tasks] += 1
+        return sums / counts
+
+    def silenced(self, sign: Sign) -> Array:
+        """Held-out error of each task with each module's nodes held at 0, shaped (modules, tasks)."""
+        errors = []
+        for members in self.modules[sign].members():
+            w0, wiring = self.w0.copy(), self.setup.wiring.copy()
+            w0[members] = wiring[:, :, members] = 0
+            learned = learn(w0[None], self._scale, wiring, self.setup.held_out, self.setup.rule, outputs=True)
+            errors.append(self._by_task(learned))
+        return np.array(errors).reshape(-1, len(TASKS))
+
+    @cached_property
+    def sensitivity(self) -> float:
+        """The largest relative change of the error when each weight is nudged by about a millionth of itself."""
+        noise = generator(self.setup.settings.seed, Purpose.ANALYSIS).standard_normal((NUDGES, *self.w0.shape))
+        nudged = (self.w0 * (1 + NUDGE * noise)).astype(np.float32)
+        scales = np.repeat(self._scale, NUDGES)
+        errors = learn(nudged, scales, self.setup.wiring, stack([self.stream()]), self.setup.rule).mse
+        return float(np.nan_to_num(np.abs(errors / self._stored["mse"] - 1), nan=np.inf, posinf=np.inf).max())
+
+    @property
+    def chaotic(self) -> bool:
+        return self.sensitivity > CHAOTIC_SHIFT
+
+    def _record(self, length: int) -> tuple[Array, Array, list[Array]]:
+        start, block = self.streams.steps, self.streams.block
+        stream = self.setup.own_stream(self.generation, extra_steps=length)
+        task = stream.task[start:]
+        blocks = np.arange(-start % block, length - block + 1, block)[:, None] + np.arange(block)
+        if len(blocks) < len(TASKS):
+            raise UserError(f"length should be at least {3 * block:,}, to hold a whole block of each task")
+        by_task = [blocks[task[blocks[:, 0]] == index] for index in range(len(TASKS))]
+        return self.trace(stream).states[start:], task, by_task
+
+    def _learn(self, streams: Array, states: bool = False) -> Learned:
+        setup = self.setup
+        return learn(self.w0[None], self._scale, setup.wiring, streams, setup.rule, outputs=True, states=states)
+
+    @cached_property
+    def _held_out(self) -> Learned:
+        return self._learn(self.setup.held_out)
+
+    def _scored_errors(self, on_held_out: Learned) -> Array:
+        return ((on_held_out.outputs - self.setup.held_out[:, 1]) ** 2).mean(axis=0)[self.streams.unscored :]
+
+    def _by_task(self, on_held_out: Learned) -> Array:
+        task = schedule(self.streams.steps, self.streams.block)[self.streams.unscored :]
+        return np.bincount(task, self._scored_errors(on_held_out)) / np.bincount(task)

@@ -1,0 +1,1 @@
+"""The compiled code: plain functions on arrays over private numba ones."""

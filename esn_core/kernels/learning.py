@@ -1,0 +1,230 @@
+"""Online learning of a readout on a running reservoir, one reservoir in each SIMD lane.
+
+Recursive least squares keeps its matrix factored as R = U·D·Uᵀ (Bierman's update), which is accurate in
+float32 and lets D be capped. Equation numbers are those of Kawai et al.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from esn_core.arrays import Array
+from esn_core.kernels.jit import helper, kernel
+from esn_core.kernels.lanes import buffer, fma, lane_count, load, minimum, splat, store, tanh, width
+from esn_core.kernels.threads import parallel_map
+
+TILE = 4  # rows of W, and columns of U, that are handled together; nodes are padded with silent ones
+FEEDBACK = {"output": (1.0, 0.0), "teacher": (0.0, 1.0), "none": (0.0, 0.0)}
+
+
+class Rule(NamedTuple):
+    forgetting: float
+    delta: float
+    bounded: bool
+    feedback: str
+    unscored: int
+
+
+class Learned(NamedTuple):
+    mse: Array  # (count,)
+    outputs: Array  # (count, steps), each before the readout's update; no steps unless recorded
+    states: Array  # (count, steps, nodes); likewise
+
+
+def learn(
+    genes: Array,
+    scales: Array,
+    wirings: Array,
+    streams: Array,
+    rule: Rule,
+    *,
+    outputs: bool = False,
+    states: bool = False,
+) -> Learned:
+    """Run the reservoirs W = genes·scale while their readouts learn, in the precision of `scales`.
+
+    genes (count, n, n) and scales (count,); wirings (count, 3, n) holds w_in, w_fb and the initial w_out;
+    streams (count, 3, steps) holds the input, the target, and 1 where the readout learns or 0 where it is
+    frozen. Any of them may have a first axis of 1, to be shared.
+    """
+    dtype = scales.dtype
+    count = max(len(genes), len(wirings), len(streams))
+    steps = streams.shape[2]
+    learned = Learned(
+        np.empty(count, dtype),
+        np.empty((count, steps * outputs), dtype),
+        np.empty((count, steps * states, genes.shape[1]), dtype),
+    )
+    wirings, streams = np.array(wirings, dtype, order="C"), np.array(streams, dtype, order="C")
+    ceiling = 1 / rule.delta if rule.bounded else float(np.finfo(dtype).max)
+    constants = (rule.forgetting, 1 / rule.delta, ceiling, *FEEDBACK[rule.feedback])
+    parallel_map(
+        lambda first: _learn_block(genes, scales, wirings, streams, constants, rule.unscored, first, *learned),
+        range(0, count, lane_count(dtype)),
+    )
+    return learned
+
+
+@kernel
+def _learn_block(
+    genes: Array,
+    scales: Array,
+    wirings: Array,
+    streams: Array,
+    constants: tuple[float, float, float, float, float],
+    unscored: int,
+    first: int,
+    mse: Array,
+    outputs: Array,
+    states: Array,
+) -> None:
+    forgetting, initial, ceiling, own_feedback, teacher_feedback = constants
+    n, steps, lanes = genes.shape[1], streams.shape[2], width(mse)
+    size, used = (n + TILE - 1) // TILE * TILE, min(lanes, len(mse) - first)
+    w = _interleave_weights(genes, scales, first, size)
+    wiring = _interleave(wirings, first, size)
+    w_in, w_fb, w_out = wiring, wiring[size * lanes :], wiring[2 * size * lanes :]
+    stream = _interleave(streams, first, steps)
+    u, d, plastic = stream, stream[steps * lanes :], stream[2 * steps * lanes :]
+
+    x, drive, projected, gain = buffer(mse, size), buffer(mse, size), buffer(mse, size), buffer(mse, size)
+    diagonal, shares, spill = buffer(mse, size), buffer(mse, 2 * size), buffer(mse, 1)
+    unit = buffer(mse, size * (size + TILE) // 2)  # U, a tile of columns at a time, down to the diagonal
+    for j in range(size):
+        tile = j - j % TILE
+        store(unit, tile * (tile + TILE) // 2 + j * TILE + j % TILE, 1.0)
+        store(diagonal, j, initial)
+
+    # A step's state does not depend on the readout update before it. So each pass computes the next state
+    # first, and then one sweep over U both applies this step's update and projects that state.
+    # Pass -1 starts the chain, from x = 0, which leaves U, D and w_out as they are.
+    zero = splat(mse, 0.0)
+    total = y = error = fed_back = zero
+    inverse = splat(mse, 1.0)
+    for t in range(-1, steps):
+        if t >= 0:
+            error = y - load(d, t)  # (6)
+            if t >= unscored:
+                total = fma(error, error, total)
+            if outputs.shape[1]:
+                store(spill, 0, y)
+                for lane in range(used):
+                    outputs[first + lane, t] = spill[lane]
+            if states.shape[1]:
+                for lane in range(used):
+                    for i in range(n):
+                        states[first + lane, t, i] = x[i * lanes + lane]
+            fed_back = fma(y, own_feedback, load(d, t) * teacher_feedback)
+            error = error * load(plastic, t)
+            inverse = _update_diagonal(diagonal, projected, shares, size, forgetting, ceiling)
+
+        _multiply(w, x, drive, n, size)
+        u_next = load(u, min(t + 1, steps - 1))
+        for i in range(size):  # (1)
+            store(x, i, tanh(fma(load(w_fb, i), fed_back, fma(load(w_in, i), u_next, load(drive, i)))))
+        _update_unit(unit, shares, x, gain, projected, size)
+
+        step, y = zero - error * inverse, zero
+        for i in range(size):  # (4), (5) with the sign mended, and (3)
+            weight = fma(load(gain, i), step, load(w_out, i))
+            store(w_out, i, weight)
+            store(gain, i, zero)
+            y = fma(weight, load(x, i), y)
+
+    store(spill, 0, total / (steps - unscored))
+    for lane in range(used):
+        mse[first + lane] = spill[lane]
+
+
+@helper
+def _interleave(batch: Array, first: int, stride: int) -> Array:
+    """One (rows, length) item for each lane, its rows `stride` vectors apart. Short batches wrap around."""
+    count, rows, length = batch.shape
+    lanes = width(batch)
+    out = buffer(batch, rows * stride)
+    for lane in range(lanes):
+        item = (first + lane) % count
+        for row in range(rows):
+            for i in range(length):
+                out[(row * stride + i) * lanes + lane] = batch[item, row, i]
+    return out
+
+
+@helper
+def _interleave_weights(genes: Array, scales: Array, first: int, size: int) -> Array:
+    """W for each lane, in the order in which `_multiply` reads it."""
+    n, lanes = genes.shape[1], width(scales)
+    out = buffer(scales, size * n)
+    for i in range(n):
+        start = (i - i % TILE) * n + i % TILE
+        for lane in range(lanes):
+            item = (first + lane) % len(genes)
+            for j in range(n):
+                out[(start + j * TILE) * lanes + lane] = genes[item, i, j] * scales[item]
+    return out
+
+
+@helper
+def _multiply(w: Array, x: Array, out: Array, n: int, size: int) -> None:
+    for i in range(0, size, TILE):
+        s0 = s1 = s2 = s3 = splat(x, 0.0)
+        for j in range(n):
+            at, x_j = i * n + j * TILE, load(x, j)
+            s0, s1 = fma(load(w, at), x_j, s0), fma(load(w, at + 1), x_j, s1)
+            s2, s3 = fma(load(w, at + 2), x_j, s2), fma(load(w, at + 3), x_j, s3)
+        _store_tile(out, i, s0, s1, s2, s3)
+
+
+@helper
+def _update_diagonal(
+    diagonal: Array, projected: Array, shares: Array, size: int, forgetting: float, ceiling: float
+) -> Any:
+    """D's half of (7), from projected = Uᵀx. Leaves two factors a column for U's half; returns 1/(μ + xᵀRx)."""
+    total = splat(diagonal, forgetting)
+    inverse = growth = 1.0 / total
+    for j in range(size):
+        f, d = load(projected, j), load(diagonal, j)
+        v = d * f
+        store(shares, 2 * j, v)
+        store(shares, 2 * j + 1, 0.0 - f * inverse)
+        before, total = total, fma(f, v, total)
+        inverse = 1.0 / total
+        store(diagonal, j, minimum(d * (before * inverse) * growth, ceiling))
+    return inverse
+
+
+@helper
+def _update_unit(unit: Array, shares: Array, x: Array, gain: Array, projected: Array, size: int) -> None:
+    """U's half of (7). Adds the old R times the old state to `gain`, and sets projected = Uᵀx for the new."""
+    at = 0
+    for j in range(0, size, TILE):
+        v0, v1 = load(shares, 2 * j), load(shares, 2 * j + 2)
+        v2, v3 = load(shares, 2 * j + 4), load(shares, 2 * j + 6)
+        p0, p1 = load(shares, 2 * j + 1), load(shares, 2 * j + 3)
+        p2, p3 = load(shares, 2 * j + 5), load(shares, 2 * j + 7)
+        f0 = f1 = f2 = f3 = splat(x, 0.0)
+        for i in range(j + TILE):
+            k, x_i = load(gain, i), load(x, i)
+            k, f0 = _update_entry(unit, at, k, v0, p0, x_i, f0)
+            k, f1 = _update_entry(unit, at + 1, k, v1, p1, x_i, f1)
+            k, f2 = _update_entry(unit, at + 2, k, v2, p2, x_i, f2)
+            k, f3 = _update_entry(unit, at + 3, k, v3, p3, x_i, f3)
+            store(gain, i, k)
+            at += TILE
+        _store_tile(projected, j, f0, f1, f2, f3)
+
+
+@helper
+def _update_entry(unit: Array, at: int, k: Any, v: Any, p: Any, x: Any, f: Any) -> tuple[Any, Any]:
+    old = load(unit, at)
+    new = fma(k, p, old)
+    store(unit, at, new)
+    return fma(old, v, k), fma(new, x, f)
+
+
+@helper
+def _store_tile(out: Array, at: int, a: Any, b: Any, c: Any, d: Any) -> None:
+    store(out, at, a)
+    store(out, at + 1, b)
+    store(out, at + 2, c)
+    store(out, at + 3, d)

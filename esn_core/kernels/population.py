@@ -1,0 +1,52 @@
+"""Passes over a whole population's genes that would need large temporaries in NumPy."""
+
+import numpy as np
+
+from esn_core.arrays import Array
+from esn_core.kernels.jit import kernel
+
+
+@kernel
+def copied_parents(children: Array, parents: Array, mates: Array) -> Array:
+    """For each child, the parent that it equals gene for gene, or -1. Its parents are mates[i] and mates[i ^ 1]."""
+    origins = np.full(len(children), -1)
+    for child in range(len(children)):
+        for parent in (mates[child], mates[child ^ 1]):
+            i = 0
+            while i < children.shape[1] and children[child, i] == parents[parent, i]:
+                i += 1
+            if i == children.shape[1]:
+                origins[child] = parent
+                break
+    return origins
+
+
+@kernel
+def gene_spread(genes: Array) -> float:
+    """The standard deviation of each gene over the population, averaged over the genes."""
+    count, length = genes.shape
+    sums, squares = np.zeros(length), np.zeros(length)
+    for row in range(count):
+        for i in range(length):
+            offset = np.float64(genes[row, i] - genes[0, i])
+            sums[i] += offset
+            squares[i] += offset * offset
+    total = 0.0
+    for i in range(length):
+        total += np.sqrt(max(squares[i] / count - (sums[i] / count) ** 2, 0.0))
+    return total / length
+
+
+@kernel
+def wiring_cost(matrices: Array, distances: Array) -> Array:
+    """Σ |w|·distance for each matrix in (count, n, n)."""
+    count, n, _ = matrices.shape
+    costs, by_column = np.zeros(count), np.zeros(n)
+    for item in range(count):
+        for i in range(n):
+            for j in range(n):
+                by_column[j] += abs(matrices[item, i, j]) * distances[i, j]
+        for j in range(n):
+            costs[item] += by_column[j]
+            by_column[j] = 0.0
+    return costs

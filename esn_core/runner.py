@@ -1,0 +1,125 @@
+"""Advances a stored run, from its checkpoint, for as long as its ticket holds."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+import numpy as np
+
+from esn_core.evolution.loop import Population, evolve
+from esn_core.evolution.selection import pareto_front
+from esn_core.experiments import experiment_for
+from esn_core.experiments.base import Experiment
+from esn_core.kernels.jit import compiling_once
+from esn_core.settings import Settings, load
+from esn_core.store import Store
+from esn_core.store.leases import LEASE_SECONDS
+from esn_core.store.records import Progress, Row, Snapshot, Ticket
+
+COMMIT_SECONDS = 0.4
+COMMIT_SHARE = 0.05  # of the time at most, however large the checkpoint
+
+log = logging.getLogger(__name__)
+
+
+def advance(
+    store: Store, ticket: Ticket, seconds: float = math.inf, on_commit: Callable[[Row], object] = lambda _: None
+) -> Ticket | None:
+    """Work for about `seconds`. Returns the ticket for the next slice, if there is to be one."""
+    claimed = store.leases.claim(ticket)
+    if claimed is None:
+        return None
+    try:
+        with _renewing(store, claimed):
+            return claimed if _work(store, claimed, seconds, on_commit) else None
+    except Exception as error:
+        store.leases.fail(claimed, f"{type(error).__name__}: {str(error)[:500]}")
+        raise
+
+
+def has_lasting_snapshot(generation: int) -> bool:
+    """Every 5th generation to 100, every 50th to 1,000, and so on: the same however a run is extended."""
+    return generation % (5 * 10 ** max(len(str(generation)) - 2, 0)) == 0
+
+
+def warm_up(settings: Settings) -> None:
+    """Compile what these settings need, or load it from the cache, by evolving a tiny population."""
+    tiny = load(settings, {"search.population": 2, "search.generations": 1, "seed": 0})
+    with compiling_once():
+        experiment = experiment_for(tiny)
+        for population in islice(evolve(experiment, tiny.search, tiny.seed), 2):
+            experiment.observe(population, np.arange(1))
+
+
+def _work(store: Store, ticket: Ticket, seconds: float, on_commit: Callable[[Row], object]) -> bool:
+    settings = store.runs.get(ticket.run_id).settings
+    experiment, last = experiment_for(settings), _restore(store, ticket.run_id)
+    if last is None:
+        warm_up(settings)  # so that compiling does not count towards the run's time
+    counted = time.monotonic()
+    deadline, due = counted + seconds, counted + COMMIT_SECONDS if last else 0.0
+    progress = Progress()
+    for population in evolve(experiment, settings.search, settings.seed, last):
+        progress.finished = population.generation >= settings.search.generations
+        _record(progress, experiment, population, commit := progress.finished or time.monotonic() >= due)
+        if not commit:
+            continue
+        now = time.monotonic()
+        progress.seconds, counted = now - counted, now
+        progress.checkpoint = {name: np.asarray(value) for name, value in vars(population).items()}
+        if not store.leases.commit(ticket, progress):
+            break
+        on_commit(progress.rows[-1])
+        if progress.finished or now >= deadline:
+            return not progress.finished
+        progress, due = Progress(), now + max(COMMIT_SECONDS, (time.monotonic() - now) / COMMIT_SHARE)
+    return False
+
+
+def _record(progress: Progress, experiment: Experiment, population: Population, commit: bool) -> None:
+    front = pareto_front(experiment.objectives(population.scores))
+    scores = population.scores[front]
+    row: Row = {"generation": population.generation, **experiment.observe(population, front)}
+    row |= {"front_size": len(front), "failures": population.failures}
+    progress.rows.append(row)
+    progress.fronts.append(np.column_stack([scores[name] for name in experiment.objective_signs]))
+    scheduled = has_lasting_snapshot(population.generation)
+    if scheduled:
+        row["survey"] = experiment.survey(population)
+    if scheduled or commit:
+        snapshot = Snapshot(population.generation, experiment.to_keep(population.genes[front]), scores)
+        if scheduled or progress.finished:
+            progress.lasting.append(snapshot)
+        else:
+            progress.passing = snapshot
+
+
+def _restore(store: Store, run_id: str) -> Population | None:
+    saved = store.leases.checkpoint(run_id)
+    if saved is None:
+        return None
+    generation, failures = int(saved["generation"]), int(saved["failures"])
+    return Population(generation, saved["genes"], saved["scores"], saved["archive"], failures)
+
+
+@contextmanager
+def _renewing(store: Store, ticket: Ticket) -> Iterator[None]:
+    """Keeps the lease while compiling, or while one generation takes longer than it."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE_SECONDS / 4):
+            try:
+                store.leases.renew(ticket)
+            except Exception as error:
+                log.warning("Cannot renew the lease of run %s: %s", ticket.run_id, error)
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

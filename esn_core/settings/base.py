@@ -1,0 +1,61 @@
+"""What the settings of all experiments share. A field's title and description appear in the form."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+MOST_GENES = 120_000_000
+
+
+def _lower_case(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+AnyCase = BeforeValidator(_lower_case)
+Whole = Annotated[int, BeforeValidator(_not_a_switch)]
+Real = Annotated[float, BeforeValidator(_not_a_switch)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Search(Section):
+    population: Whole = Field(500, ge=2, le=20_000, title="Population", description="Reservoirs in a generation.")
+    generations: Whole = Field(
+        1000, ge=1, le=1_000_000, title="Generations", description="A run can be extended afterwards."
+    )
+    algorithm: Annotated[Literal["nsga2", "random"], AnyCase] = Field(
+        "nsga2", title="Algorithm", description="Random search draws each child afresh: the baseline."
+    )
+
+
+class Settings(Section):
+    experiment: str
+    seed: Whole = Field(
+        0, ge=0, lt=2**53, title="Seed", description="The same settings and seed give the same run."
+    )
+    precision: Annotated[Literal["float32", "float64"], AnyCase] = Field(
+        "float32", title="Precision", description="Of the simulation. float64 takes about twice as long."
+    )
+    search: Search = Field(default_factory=Search, title="Search")
+
+    def work(self) -> float:
+        """Roughly the seconds that one core spends on a generation. Earlier runs correct the estimate."""
+        raise NotImplementedError
+
+    def conflicts(self) -> dict[str, str]:
+        """What is wrong between settings that are each within their own range, by key."""
+        raise NotImplementedError
+
+    def _too_many_genes(self, genes_each: int) -> dict[str, str]:
+        most = MOST_GENES // genes_each
+        if self.search.population <= most:
+            return {}
+        return {"search.population": f"should be at most {most:,} with {genes_each:,} genes in each reservoir"}

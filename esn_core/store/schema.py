@@ -1,0 +1,76 @@
+"""The tables. A change here needs a migration, and a new REVISION."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+REVISION = "0001"
+metadata = sa.MetaData()
+
+
+def _run_id() -> sa.Column[str]:
+    return sa.Column("run_id", sa.String(16), sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("id", sa.String(16), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("settings", sa.JSON, nullable=False),
+    sa.Column("version", sa.Text, nullable=False),  # of the program that created the run
+    sa.Column("created", sa.Double, nullable=False),
+    sa.Column("status", sa.String(16), nullable=False, index=True),
+    sa.Column("latest", sa.JSON(none_as_null=True)),  # the last row of the history
+    sa.Column("seconds", sa.Double, nullable=False),  # spent evolving
+    sa.Column("error", sa.Text),
+    sa.Column("token", sa.String(32), nullable=False),  # whoever has it may write
+    sa.Column("lease", sa.Double, nullable=False),  # past this time, the run is offered to the workers again
+    sa.Column("attempts", sa.Integer, nullable=False),  # claims since the last progress
+)
+
+generations = sa.Table(
+    "generations",
+    metadata,
+    _run_id(),
+    sa.Column("generation", sa.Integer, primary_key=True),
+    sa.Column("metrics", sa.JSON, nullable=False),
+    sa.Column("front", sa.LargeBinary, nullable=False),  # the objectives, as little-endian float64 rows
+)
+
+snapshots = sa.Table(
+    "snapshots",
+    metadata,
+    _run_id(),
+    sa.Column("generation", sa.Integer, primary_key=True),
+    sa.Column("lasting", sa.Boolean, nullable=False),
+    sa.Column("arrays", sa.LargeBinary, nullable=False),
+)
+
+checkpoints = sa.Table("checkpoints", metadata, _run_id(), sa.Column("arrays", sa.LargeBinary, nullable=False))
+
+workers = sa.Table(
+    "workers",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("lease", sa.Double, nullable=False),
+)
+
+
+class Now(FunctionElement[float]):
+    """Seconds since 1970 by the database's clock, on which all machines agree."""
+
+    type = sa.Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"

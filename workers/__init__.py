@@ -1,0 +1,1 @@
+"""Celery workers that advance runs, a slice at a time."""

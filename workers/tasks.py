@@ -1,0 +1,68 @@
+"""The Celery app and its one task. Messages may be lost or repeated: the store decides what counts."""
+
+import logging
+import os
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from esn_core.errors import UserError
+from esn_core.store import open_store
+from esn_core.store.records import Ticket
+
+SLICE_SECONDS = 3.0
+BROKER_URL = os.environ.get("ESN_BROKER_URL") or None
+
+log = logging.getLogger(__name__)
+
+app = Celery("esn", set_as_current=False)
+app.conf.update(
+    # Unlike broker_url, these two do not yield to another project's CELERY_BROKER_URL.
+    broker_read_url=BROKER_URL or "embedded",
+    broker_write_url=BROKER_URL or "embedded",
+    broker_transport=None if BROKER_URL else "workers.broker:Transport",
+    broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0},
+    broker_connection_max_retries=None,
+    task_publish_retry_policy={"max_retries": 1},
+    task_default_queue="esn",
+    task_acks_late=False,  # with late acknowledgement, a worker dies whenever Redis does
+    task_ignore_result=True,
+    accept_content=["json"],
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+)
+
+
+@app.task(name="esn.advance")
+def advance_slice(run_id: str, token: str) -> None:
+    from esn_core.runner import advance  # those who only send need no kernels
+
+    if following := advance(open_store(), Ticket(run_id, token), SLICE_SECONDS):
+        _send(following)
+
+
+def dispatch() -> None:
+    """Send the tickets of new runs, and of those whose worker or message has gone missing."""
+    for ticket in open_store().leases.overdue():
+        if not _send(ticket):
+            break
+
+
+def check_broker() -> None:
+    if BROKER_URL and not BROKER_URL.startswith(("redis://", "rediss://")):
+        raise UserError("ESN_BROKER_URL should look like redis://:password@host:6379/0")
+    try:
+        with app.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+    except (OperationalError, ValueError) as error:
+        reason = error if isinstance(error, OperationalError) else "it is not a valid URL"
+        raise UserError(f"cannot reach the broker that ESN_BROKER_URL names: {reason}") from None
+
+
+def _send(ticket: Ticket) -> bool:
+    try:
+        advance_slice.apply_async(tuple(ticket))
+    except OperationalError as error:  # the lease runs out, and the ticket is sent again
+        log.warning("The broker is not answering, so run %s waits: %s", ticket.run_id, error)
+        return False
+    return True
