@@ -9,7 +9,7 @@ import numpy as np
 from esn_core.arrays import Array
 from esn_core.evolution.randomness import Purpose, generator
 from esn_core.evolution.selection import best_first, failed, pareto_front, tournament_winners
-from esn_core.kernels.population import copied_parents
+from esn_core.kernels.population import differs_from_parents
 from esn_core.settings.base import Search
 
 
@@ -72,17 +72,12 @@ def _parents_and_children(
 ) -> tuple[Array, Array]:
     size, generation = search.population, parents.generation + 1
     if search.algorithm == "random":
-        genes = np.concatenate([parents.genes, problem.sample(rng, size)])
-        origins = np.full(size, -1)
+        children = problem.sample(rng, size)
     else:
         mates = tournament_winners(rng, size, size + size % 2)
-        genes = parents.genes[np.concatenate([np.arange(size), mates])]
-        problem.vary(rng, genes[size:])
-        genes = genes[: 2 * size]
-        origins = copied_parents(genes[size:], parents.genes, mates)
-    # A child that equals a parent has that parent's scores.
-    scores = problem.rescore(parents.genes, parents.scores, generation)
-    scores = np.concatenate([scores, scores[origins]])
-    changed = size + np.flatnonzero(origins < 0)
-    scores[changed] = problem.evaluate(genes[changed], generation)
-    return genes, scores
+        children = parents.genes[mates]
+        problem.vary(rng, children)
+        # Copies of a parent are dropped: where mutation is rare, they would take over the population.
+        children = children[:size][differs_from_parents(children[:size], parents.genes, mates)]
+    scores = problem.rescore(parents.genes, parents.scores, generation), problem.evaluate(children, generation)
+    return np.concatenate([parents.genes, children]), np.concatenate(scores)

@@ -15,9 +15,6 @@ class Purpose(IntEnum):
     COST_COUNTS = 4
     DISTANCES = 5
     ANALYSIS = 6
-    PROBE = 7
-    UNSEEN_PROBE = 8
-    STANDARD_TASK = 9
 
 
 def generator(seed: int, purpose: Purpose, number: int = 0) -> np.random.Generator:

@@ -5,10 +5,11 @@ from functools import lru_cache
 from typing import Any
 
 from esn_core.experiments.base import Experiment
+from esn_core.experiments.capacity.experiment import Capacity
 from esn_core.experiments.continual.experiment import Continual
 from esn_core.settings import Settings
 
-_KINDS: dict[str, Callable[[Any], Experiment]] = {"continual": Continual}
+_KINDS: dict[str, Callable[[Any], Experiment]] = {"continual": Continual, "capacity": Capacity}
 
 
 @lru_cache(maxsize=8)

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from esn_core.analysis.capacity import Capacity, measure
+from esn_core.analysis.standard_tasks import task_error
 from esn_core.analysis.modularity import SIGNS, Modules, Null, Sign, modules, shuffled_null
 from esn_core.analysis.transfer_entropy import Transitions, check_binning, constant_nodes, discretise
 from esn_core.arrays import Array
@@ -50,9 +52,9 @@ class Flow:
 class Reservoir(ABC):
     tasks: tuple[str, ...]
 
-    def __init__(self, w: Array, columns: int, generation: int) -> None:
-        self.w = w
-        self.generation = generation
+    def __init__(self, w: Array, w_in: Array, leak: float, columns: int, generation: int, precision: str) -> None:
+        self.w, self.w_in, self.leak = w.astype(float), w_in.astype(float), leak
+        self.generation, self.precision = generation, precision
         self.places = grid_places(len(w), columns)
         self._last_flow: tuple[FlowOptions, Flow] | None = None
 
@@ -76,6 +78,15 @@ class Reservoir(ABC):
     @cached_property
     def nulls(self) -> dict[Sign, Null | None]:
         return {sign: shuffled_null(self.w, sign) for sign in SIGNS}
+
+    @cached_property
+    def capacity(self) -> Capacity:
+        """Memory capacity and ranks, driven by the input alone."""
+        return measure(self.w, self.w_in, self.leak, precision=self.precision)
+
+    def task_error(self, task: str) -> float:
+        """Held-out NRMSE on a standard task, driven by the input alone."""
+        return task_error(task, self.w, self.w_in, self.leak, self.precision)
 
     def flow(self, options: FlowOptions | None = None) -> Flow:
         options, last = options or FlowOptions(), self._last_flow

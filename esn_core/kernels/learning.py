@@ -13,7 +13,7 @@ from esn_core.kernels.jit import helper, kernel
 from esn_core.kernels.lanes import buffer, fma, lane_count, load, minimum, splat, store, tanh, width
 from esn_core.kernels.threads import parallel_map
 
-TILE = 4  # rows of W, and columns of U, that are handled together; nodes are padded with silent ones
+TILE = 4  # rows of W and of U that are handled together; nodes are padded with silent ones
 FEEDBACK = {"output": (1.0, 0.0), "teacher": (0.0, 1.0), "none": (0.0, 0.0)}
 
 
@@ -89,11 +89,11 @@ def _learn_block(
 
     x, drive, projected, gain = buffer(mse, size), buffer(mse, size), buffer(mse, size), buffer(mse, size)
     diagonal, shares, spill = buffer(mse, size), buffer(mse, 2 * size), buffer(mse, 1)
-    unit = buffer(mse, size * (size + TILE) // 2)  # U, a tile of columns at a time, down to the diagonal
-    for j in range(size):
-        tile = j - j % TILE
-        store(unit, tile * (tile + TILE) // 2 + j * TILE + j % TILE, 1.0)
-        store(diagonal, j, initial)
+    unit = buffer(mse, size * (size + TILE) // 2)  # U, a tile of rows at a time, from the diagonal on
+    for i in range(size):
+        tile = i - i % TILE
+        store(unit, tile * (2 * size - tile + TILE) // 2 + i % TILE * (TILE + 1), 1.0)
+        store(diagonal, i, initial)
 
     # A step's state does not depend on the readout update before it. So each pass computes the next state
     # first, and then one sweep over U both applies this step's update and projects that state.
@@ -128,7 +128,6 @@ def _learn_block(
         for i in range(size):  # (4), (5) with the sign mended, and (3)
             weight = fma(load(gain, i), step, load(w_out, i))
             store(w_out, i, weight)
-            store(gain, i, zero)
             y = fma(weight, load(x, i), y)
 
     store(spill, 0, total / (steps - unscored))
@@ -179,12 +178,13 @@ def _multiply(w: Array, x: Array, out: Array, n: int, size: int) -> None:
 def _update_diagonal(
     diagonal: Array, projected: Array, shares: Array, size: int, forgetting: float, ceiling: float
 ) -> Any:
-    """D's half of (7), from projected = Uᵀx. Leaves two factors a column for U's half; returns 1/(μ + xᵀRx)."""
+    """D's half of (7). Uses up projected = Uᵀx, leaves two factors a column for U's half, returns 1/(μ + xᵀRx)."""
     total = splat(diagonal, forgetting)
     inverse = growth = 1.0 / total
     for j in range(size):
         f, d = load(projected, j), load(diagonal, j)
         v = d * f
+        store(projected, j, 0.0)
         store(shares, 2 * j, v)
         store(shares, 2 * j + 1, 0.0 - f * inverse)
         before, total = total, fma(f, v, total)
@@ -195,23 +195,20 @@ def _update_diagonal(
 
 @helper
 def _update_unit(unit: Array, shares: Array, x: Array, gain: Array, projected: Array, size: int) -> None:
-    """U's half of (7). Adds the old R times the old state to `gain`, and sets projected = Uᵀx for the new."""
+    """U's half of (7). Sets `gain` to the old R times the old state, and adds Uᵀx for the new to `projected`."""
     at = 0
-    for j in range(0, size, TILE):
-        v0, v1 = load(shares, 2 * j), load(shares, 2 * j + 2)
-        v2, v3 = load(shares, 2 * j + 4), load(shares, 2 * j + 6)
-        p0, p1 = load(shares, 2 * j + 1), load(shares, 2 * j + 3)
-        p2, p3 = load(shares, 2 * j + 5), load(shares, 2 * j + 7)
-        f0 = f1 = f2 = f3 = splat(x, 0.0)
-        for i in range(j + TILE):
-            k, x_i = load(gain, i), load(x, i)
-            k, f0 = _update_entry(unit, at, k, v0, p0, x_i, f0)
-            k, f1 = _update_entry(unit, at + 1, k, v1, p1, x_i, f1)
-            k, f2 = _update_entry(unit, at + 2, k, v2, p2, x_i, f2)
-            k, f3 = _update_entry(unit, at + 3, k, v3, p3, x_i, f3)
-            store(gain, i, k)
+    for i in range(0, size, TILE):
+        x0, x1, x2, x3 = load(x, i), load(x, i + 1), load(x, i + 2), load(x, i + 3)
+        k0 = k1 = k2 = k3 = splat(x, 0.0)
+        for j in range(i, size):
+            v, p, f = load(shares, 2 * j), load(shares, 2 * j + 1), load(projected, j)
+            k0, f = _update_entry(unit, at, k0, v, p, x0, f)
+            k1, f = _update_entry(unit, at + 1, k1, v, p, x1, f)
+            k2, f = _update_entry(unit, at + 2, k2, v, p, x2, f)
+            k3, f = _update_entry(unit, at + 3, k3, v, p, x3, f)
+            store(projected, j, f)
             at += TILE
-        _store_tile(projected, j, f0, f1, f2, f3)
+        _store_tile(gain, i, k0, k1, k2, k3)
 
 
 @helper

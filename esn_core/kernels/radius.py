@@ -12,6 +12,7 @@ from esn_core.kernels.threads import parallel_map
 SQUARINGS = {"float32": 19, "float64": 48}
 # A square this much smaller than its factors is mostly rounding error, as near a nilpotent matrix.
 LEAST_TRUSTED_NORM = 1e-2
+LEAST_RADIUS = 1e-6  # a matrix with less cannot be scaled to a given radius
 
 
 def spectral_radius(matrices: Array, dtype: Any) -> Array:

@@ -12,10 +12,11 @@ from pydantic.fields import FieldInfo
 
 from esn_core.errors import SettingsError, UserError
 from esn_core.settings.base import Section, Settings
+from esn_core.settings.capacity import CapacitySettings
 from esn_core.settings.continual import ContinualSettings
 from esn_core.settings.presets import PRESETS
 
-EXPERIMENTS: dict[str, type[Settings]] = {"continual": ContinualSettings}
+EXPERIMENTS: dict[str, type[Settings]] = {"continual": ContinualSettings, "capacity": CapacitySettings}
 LARGEST_FILE = 1_000_000
 
 Spec = str | Path | Mapping[str, Any] | Settings
@@ -85,7 +86,7 @@ def _validate(values: dict[str, Any]) -> Settings:
     known = fields(model)
     problems = {key: f"{experiment} has no such setting.{_suggest(key, known)}" for key in values if key not in known}
     nested: dict[str, Any] = {}
-    for key, value in (values | {"experiment": experiment}).items():
+    for key, value in (flatten(model.model_validate({}).model_dump()) | values | {"experiment": experiment}).items():
         if key in known:
             section, _, name = key.rpartition(".")
             (nested.setdefault(section, {}) if section else nested)[name] = value

@@ -38,4 +38,19 @@ PRESETS = {
         # Unbounded, R outgrows float32's range.
         _AS_IN_THE_PAPER | {"readout.bounded": False, "precision": "float64"},
     ),
+    "capacity-1": Preset(
+        "Tune random reservoirs",
+        "Ito's approach 1. Evolves size, leak rate and spectral radius, with new random weights for each child.",
+        {"experiment": "capacity", "evolve.weights": False},
+    ),
+    "capacity-2": Preset(
+        "Evolve the weights",
+        "Ito's approach 2. Evolves size and weights, at a fixed leak rate and spectral radius.",
+        {"experiment": "capacity", "evolve.dynamics": False},
+    ),
+    "capacity-3": Preset(
+        "Evolve everything",
+        "Ito's approach 3. Evolves size, weights, leak rate and spectral radius together.",
+        {"experiment": "capacity"},
+    ),
 }

@@ -32,7 +32,8 @@ class ContinualReservoir(Reservoir):
         self.setup, self.w0, self._stored = setup, w0, scores
         self.streams = setup.settings.stream
         self._scale = setup.scales(np.atleast_1d(scores["radius"]))
-        super().__init__((w0 * self._scale).astype(float), setup.settings.grid.cols, generation)
+        settings = setup.settings
+        super().__init__(w0 * self._scale, setup.wiring[0, 0], 1.0, settings.grid.cols, generation, settings.precision)
 
     @cached_property
     def scores(self) -> dict[str, float]:
@@ -63,7 +64,7 @@ class ContinualReservoir(Reservoir):
         return (np.bincount(phase, errors) / np.bincount(phase)).reshape(len(TASKS), block)
 
     @cached_property
-    def task_errors(self) -> Array:
+    def errors_by_task(self) -> Array:
         return self._by_task(self._held_out)
 
     @cached_property

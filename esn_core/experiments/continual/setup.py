@@ -7,9 +7,8 @@ from esn_core.evolution.randomness import Purpose, generator
 from esn_core.experiments.continual.streams import Stream, draw_stream, stack
 from esn_core.experiments.reservoir import grid_distances, grid_places
 from esn_core.kernels.learning import Rule
+from esn_core.kernels.radius import LEAST_RADIUS
 from esn_core.settings.continual import ContinualSettings
-
-LEAST_RADIUS = 1e-6
 
 
 class Setup:

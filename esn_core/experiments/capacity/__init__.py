@@ -1,0 +1,1 @@
+"""Memory capacity, kernel rank, generalisation rank and size (Ito)."""
