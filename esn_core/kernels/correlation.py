@@ -7,7 +7,7 @@ import numpy as np
 
 from esn_core.arrays import Array
 from esn_core.kernels.jit import helper, kernel
-from esn_core.kernels.lanes import buffer, fma, load, store, width
+from esn_core.kernels.lanes import buffer, fma, load, load_from, store, width
 
 POINTS = 512
 _TURNS = np.exp(-2j * np.pi * np.arange(POINTS // 2) / POINTS)
@@ -32,14 +32,20 @@ def _correlate(series: Array, spectra: Array, turns: Array, delays: int) -> Arra
     steps, n = series.shape
     both, hop = 2 * width(series), POINTS - delays
     out = np.empty((delays, n))
-    piece = buffer(series, 2 * POINTS)
+    piece, flat = buffer(series, 2 * POINTS), series.ravel()
     for first in range(0, n, both):
         used, total = min(both, n - first), buffer(series, 2 * POINTS)
         for block in range(len(spectra)):
             for v in range(2 * POINTS):
                 store(piece, v, 0.0)
             for t in range(block * hop, min((block + 1) * hop, steps)):
-                _copy(series[t, first:], piece[(delays + t - block * hop) * both :], used)
+                at = delays + t - block * hop
+                if used == both:
+                    store(piece, 2 * at, load_from(flat, t * n + first))
+                    store(piece, 2 * at + 1, load_from(flat, t * n + first + both // 2))
+                else:
+                    for i in range(used):
+                        piece[at * both + i] = flat[t * n + first + i]
             _forward(piece, turns)
             for i in range(POINTS):
                 re, im, by = load(piece, 2 * i), load(piece, 2 * i + 1), spectra[block, i]
@@ -47,18 +53,9 @@ def _correlate(series: Array, spectra: Array, turns: Array, delays: int) -> Arra
                 store(total, 2 * i + 1, fma(im, by.real, fma(re, by.imag, load(total, 2 * i + 1))))
         _backward(total, turns)
         for k in range(delays):
-            _copy(total[(k + 1) * both :], out[k, first:], used)
+            for i in range(used):
+                out[k, first + i] = total[(k + 1) * both + i]
     return out
-
-
-@helper
-def _copy(source: Array, target: Array, count: int) -> None:
-    if count == 2 * width(source):
-        store(target, 0, load(source, 0))
-        store(target, 1, load(source, 1))
-    else:
-        for i in range(count):
-            target[i] = source[i]
 
 
 @helper

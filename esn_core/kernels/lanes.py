@@ -99,6 +99,17 @@ def _load(_: Any, buffer: Any, index: Any) -> Any:
 
 
 @intrinsic
+def _load_from(_: Any, array: Any, element: Any) -> Any:
+    vector = VectorType(array.dtype)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        start = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        return builder.load(builder.bitcast(start, vector.llvm.as_pointer()), align=4, typ=vector.llvm)
+
+    return vector(array, types.intp), generate
+
+
+@intrinsic
 def _store(_: Any, buffer: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         vector = _as_vector(context, builder, values[2], value, VectorType(buffer.dtype))
@@ -150,6 +161,7 @@ _define(operator.truediv, ir.IRBuilder.fdiv)
 
 width: Callable[[Any], int] = _width
 load: Callable[[Array, int], Vector] = _load
+load_from: Callable[[Array, int], Vector] = _load_from  # counts elements, not vectors
 store: Callable[[Array, int, Vector], None] = _store
 splat: Callable[[Any, float], Vector] = _splat
 fma: Callable[[Vector, Vector, Vector], Vector] = _fma

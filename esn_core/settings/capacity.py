@@ -50,7 +50,7 @@ class Variation(Section):
 
 class CapacitySettings(Settings):
     experiment: Literal["capacity"] = "capacity"
-    search: Search = Field(Search(population=100, generations=400), title="Search")
+    search: Search = Field(Search(population=100, generations=200), title="Search")
     evolve: Evolved = Field(default_factory=Evolved, title="Approach")
     reservoir: Bounds = Field(default_factory=Bounds, title="Reservoir")
     probe: Probe = Field(default_factory=Probe, title="Probe")
