@@ -1,0 +1,65 @@
+"""The dashboard. `python app.py` starts it with its workers, as `esn serve` does."""
+
+import logging
+import signal
+import sys
+import threading
+from importlib import import_module
+from pathlib import Path
+
+import dash
+import dash_mantine_components as dmc
+import waitress
+
+from esn_core.errors import UserError
+from esn_core.kernels.threads import thread_count
+from esn_core.store import open_store
+from pages import access, lookup, shell
+from workers.supervisor import local_workers
+from workers.tasks import check_broker
+
+PAGES = ("launch", "runs", "run", "explorer", "not_found_404")
+
+
+def create_app(host: str = "127.0.0.1") -> dash.Dash:
+    dmc.pre_render_color_scheme()
+    app = dash.Dash(
+        __name__,
+        title="ESN Evolve",
+        use_pages=True,
+        pages_folder="",  # imported below: Dash's own search would run shared modules twice
+        assets_folder=str(Path(__file__).parent / "assets"),
+        suppress_callback_exceptions=True,
+        update_title="",
+        on_error=shell.show_error,
+    )
+    for page in PAGES:
+        import_module(f"pages.{page}")
+    app.layout = shell.layout()
+    access.guard(app.server, host)
+    return app
+
+
+def serve(host: str, port: int, workers: int) -> None:
+    app = create_app(host)
+    # The workers need these three too, and a mistake in them is better told once.
+    thread_count()
+    open_store()
+    check_broker()
+    try:
+        server = waitress.create_server(app.server, host=host, port=port, threads=12)
+    except (OSError, ValueError) as error:
+        raise UserError(f"cannot listen on {host}:{port} ({error}). Choose another --host or --port.") from None
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page asks for all its panels at once
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with local_workers(workers):
+        threading.Thread(target=lookup.warm_up, daemon=True).start()
+        address = f"[{host}]" if ":" in host else host
+        print(f"ESN Evolve is at http://{address}:{getattr(server, 'effective_port', port)}", flush=True)
+        server.run()
+
+
+if __name__ == "__main__":
+    from esn_core.cli import main
+
+    main(["serve", *sys.argv[1:]])

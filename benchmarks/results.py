@@ -13,6 +13,8 @@ CONDITIONS: list[tuple[str, dict[str, Any], tuple[str, ...]]] = [
     ("continual", {}, CONTINUAL),
     ("continual-paper", {}, CONTINUAL),
     ("continual-paper", {"cost.probability": 0}, CONTINUAL),
+    ("continual-paper", {"search.copies": "drop"}, CONTINUAL),
+    ("continual-paper", {"search.copies": "drop", "cost.probability": 0}, CONTINUAL),
     ("capacity-2", {}, CAPACITY),
     ("capacity-2", RANDOM, CAPACITY),
     ("capacity-3", {}, CAPACITY),

@@ -10,14 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from esn_core.analysis.front import Limits, best_within
 from esn_core.arrays import Array
 from esn_core.errors import UserError
+from esn_core.files import Files, write_files
 from esn_core.settings import Settings, Spec, load
 from esn_core.store import open_store
 from esn_core.store.catalogue import LONGEST_NAME
 from esn_core.store.records import RunRecord, Snapshot, Ticket
 
 if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
     from esn_core.experiments.base import Experiment
     from esn_core.experiments.reservoir import Reservoir
 
@@ -149,16 +153,60 @@ class Run:
             raise UserError(f"individual should be from 0 to {len(genes) - 1} on this front, not {individual}")
         return self.experiment.reservoir(genes[individual], scores[individual], generation)
 
-    def files(self) -> dict[str, bytes]:
+    def files(self) -> Files:
         from esn_core.export import run_files
 
         snapshot = self.snapshot()  # before the history, which then reaches at least as far
         return run_files(self.settings, self._store.runs.history(self.id), snapshot)
 
     def export(self, folder: str | Path) -> Path:
-        from esn_core.export import write_files
-
         return write_files(self.files(), folder)
+
+    def find(self, best: str, *, above: Limits | None = None, below: Limits | None = None) -> int:
+        """The individual of the last front that is best in one objective, strictly within limits on any."""
+        found = best_within(self.front(), self.experiment.objective_signs, best, above or {}, below or {})
+        if found is None:
+            raise UserError("no reservoir on the front is within these limits")
+        return found
+
+    def task_errors(self, task: str, generation: int | None = None) -> Array:
+        """The front's held-out NRMSE on "narma10" or "mackey_glass"."""
+        from esn_core.kernels.threads import parallel_map
+
+        reservoirs = self.experiment.reservoirs(*self.snapshot(generation))
+        return np.array(parallel_map(lambda reservoir: reservoir.task_error(task), reservoirs))
+
+    def analysis_files(self, individual: int = 0, generation: int | None = None, **flow: int) -> Files:
+        from esn_core.experiments.reservoir import FlowOptions
+        from esn_core.figures.panels import Options
+        from esn_core.report import analysis_files
+
+        options = Options(flow=FlowOptions(**flow), ancestor=lambda: self.reservoir(0, generation=0))
+        record, reservoir = self.record, self.reservoir(individual, generation)
+        about = {"run": self.id, "name": record.name, "version": record.version}
+        about_it = about | {"generation": reservoir.generation, "individual": individual}
+        return analysis_files(reservoir, record.settings, options, about_it)
+
+    def inspect(self, folder: str | Path, individual: int = 0, generation: int | None = None, **flow: int) -> Path:
+        """Write one reservoir's analysis and report. `flow` takes bins, history and length."""
+        return write_files(self.analysis_files(individual, generation, **flow), folder)
+
+    def figure(self, name: str, individual: int = 0, generation: int | None = None) -> "go.Figure":
+        """Any figure of the run's page or of the explorer, for a notebook."""
+        import plotly.graph_objects as go
+
+        from esn_core.figures.panels import Options
+        from esn_core.figures.views import VIEWS
+
+        view = VIEWS[self.settings.experiment]
+        if name in view.charts:
+            return go.Figure(view.charts[name].draw(self.settings, self._store.runs.history(self.id)))
+        panels = {key: panel for key, panel in view.panels.items() if panel.height}
+        if name not in panels:
+            raise UserError(f"there is no figure {name!r}. Choose from {', '.join([*view.charts, *panels])}.")
+        reservoir = self.reservoir(individual, generation)
+        options = Options(ancestor=lambda: self.reservoir(0, 0), significance=lambda: reservoir.flow().significance())
+        return go.Figure(panels[name].draw(reservoir, options))
 
     def _advance(self, ticket: Ticket, progress: bool) -> "Run":
         try:
@@ -168,7 +216,11 @@ class Run:
 
             record = self.record
             with tqdm(
-                desc=self.id, total=record.generations, initial=record.generation, unit="gen", disable=not progress
+                desc=self.id,
+                total=record.generations,
+                initial=record.generation,
+                unit="gen",
+                disable=not progress,
             ) as bar:
                 advance(self._store, ticket, on_commit=lambda row: bar.update(row["generation"] - bar.n))
         except KeyboardInterrupt:

@@ -164,3 +164,17 @@ def delete(run_id: str) -> None:
 def export(run_id: str, out: str) -> None:
     """Write a run's settings, history and front as plain files."""
     click.echo(esn_core.open_run(run_id).export(out))
+
+
+@main.command()
+@_run_id
+@click.option("--individual", type=int, default=0, metavar="K", help="A row of front.csv, from 0.  [default: 0]")
+@click.option("--generation", type=int, help="One that has a snapshot. By default, the last.")
+@click.option("--bins", type=int, help="For transfer entropy.  [default: 2]")
+@click.option("--history", type=int, help="For transfer entropy.  [default: 1]")
+@click.option("--length", type=int, help="Steps recorded for transfer entropy.  [default: 10000]")
+@click.option("--out", metavar="DIR", required=True)
+def inspect(run_id: str, individual: int, generation: int | None, out: str, **flow: int | None) -> None:
+    """Write one reservoir's analysis and a self-contained report."""
+    given = {name: value for name, value in flow.items() if value is not None}
+    click.echo(esn_core.open_run(run_id).inspect(out, individual, generation, **given))

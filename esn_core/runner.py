@@ -27,7 +27,10 @@ log = logging.getLogger(__name__)
 
 
 def advance(
-    store: Store, ticket: Ticket, seconds: float = math.inf, on_commit: Callable[[Row], object] = lambda _: None
+    store: Store,
+    ticket: Ticket,
+    seconds: float = math.inf,
+    on_commit: Callable[[Row], object] = lambda _: None,
 ) -> Ticket | None:
     """Work for about `seconds`. Returns the ticket for the next slice, if there is to be one."""
     claimed = store.leases.claim(ticket)
@@ -46,13 +49,15 @@ def has_lasting_snapshot(generation: int) -> bool:
     return generation % (5 * 10 ** max(len(str(generation)) - 2, 0)) == 0
 
 
-def warm_up(settings: Settings) -> None:
+def warm_up(settings: Settings, *, analyses: bool = False) -> None:
     """Compile what these settings need, or load it from the cache, by evolving a tiny population."""
     tiny = load(settings, {"search.population": 2, "search.generations": 1, "seed": 0})
     with compiling_once():
         experiment = experiment_for(tiny)
         for population in islice(evolve(experiment, tiny.search, tiny.seed), 2):
             experiment.observe(population, np.arange(1))
+        if analyses:
+            experiment.reservoir(population.genes[0], population.scores[0], 1).flow().bits  # noqa: B018
 
 
 def _work(store: Store, ticket: Ticket, seconds: float, on_commit: Callable[[Row], object]) -> bool:

@@ -16,6 +16,7 @@ MOST_CELLS = 4096  # in one pair's table, bins ** (history + 2)
 CONSTANT_RANGE = 1e-6  # a saturated node moves by rounding alone
 SHUFFLED_TOGETHER = 50  # transitions, in a series that has no blocks of its own
 LEAST_BLOCKS = 8
+SURROGATES = 200
 FALSE_DISCOVERY_RATE = 0.05
 
 
@@ -85,7 +86,7 @@ class Transitions:
         return self._count(self._order)
 
     def significance(
-        self, surrogates: int = 200, seed: int = 0, on_surrogate: Callable[[], object] = lambda: None
+        self, surrogates: int = SURROGATES, seed: int = 0, on_surrogate: Callable[[], object] = lambda: None
     ) -> Significance:
         """Test each pair against surrogates in which the sources' blocks are shuffled."""
         from scipy.stats import false_discovery_control  # a second to import

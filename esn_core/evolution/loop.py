@@ -9,7 +9,7 @@ import numpy as np
 from esn_core.arrays import Array
 from esn_core.evolution.randomness import Purpose, generator
 from esn_core.evolution.selection import best_first, failed, pareto_front, tournament_winners
-from esn_core.kernels.population import differs_from_parents
+from esn_core.kernels.population import copied_parents
 from esn_core.settings.base import Search
 
 
@@ -71,13 +71,19 @@ def _parents_and_children(
     problem: Problem, search: Search, rng: np.random.Generator, parents: Population
 ) -> tuple[Array, Array]:
     size, generation = search.population, parents.generation + 1
+    copies = np.zeros(0, int)  # of parents, which need no evaluation
     if search.algorithm == "random":
         children = problem.sample(rng, size)
     else:
         mates = tournament_winners(rng, size, size + size % 2)
         children = parents.genes[mates]
         problem.vary(rng, children)
-        # Copies of a parent are dropped: where mutation is rare, they would take over the population.
-        children = children[:size][differs_from_parents(children[:size], parents.genes, mates)]
-    scores = problem.rescore(parents.genes, parents.scores, generation), problem.evaluate(children, generation)
-    return np.concatenate([parents.genes, children]), np.concatenate(scores)
+        origins = copied_parents(children[:size], parents.genes, mates)
+        children = children[:size][origins < 0]
+        if search.copies == "keep":
+            copies = origins[origins >= 0]
+    scores = problem.rescore(parents.genes, parents.scores, generation)
+    return (
+        np.concatenate([parents.genes, parents.genes[copies], children]),
+        np.concatenate([scores, scores[copies], problem.evaluate(children, generation)]),
+    )

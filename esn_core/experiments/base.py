@@ -43,6 +43,9 @@ class Experiment(Problem):
     @abstractmethod
     def reservoir(self, genes: Array, scores: Array, generation: int) -> Reservoir: ...
 
+    def reservoirs(self, generation: int, genes: Array, scores: Array) -> list[Reservoir]:
+        return [self.reservoir(*individual, generation) for individual in zip(genes, scores, strict=True)]
+
     @abstractmethod
     def front_arrays(self, reservoirs: Sequence[Reservoir], generation: int) -> dict[str, Array]:
         """The contents of front.npz."""

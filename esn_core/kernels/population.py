@@ -7,18 +7,18 @@ from esn_core.kernels.jit import kernel
 
 
 @kernel
-def differs_from_parents(children: Array, parents: Array, mates: Array) -> Array:
-    """Whether each child differs from both its parents, which are mates[i] and mates[i ^ 1]."""
-    differs = np.zeros(len(children), np.bool_)
+def copied_parents(children: Array, parents: Array, mates: Array) -> Array:
+    """For each child, the parent that it equals gene for gene, or -1. They are mates[i] and mates[i ^ 1]."""
+    origins = np.full(len(children), -1)
     for child in range(len(children)):
         for parent in (mates[child], mates[child ^ 1]):
             i = 0
             while i < children.shape[1] and children[child, i] == parents[parent, i]:
                 i += 1
-            differs[child] = i < children.shape[1]
-            if not differs[child]:
+            if i == children.shape[1]:
+                origins[child] = parent
                 break
-    return differs
+    return origins
 
 
 @kernel

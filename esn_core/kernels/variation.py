@@ -7,7 +7,12 @@ from esn_core.kernels.jit import helper, kernel
 
 COINS_PER_DRAW = 48
 ZERO_OR_REDRAW, REDRAW, POLYNOMIAL, GAUSSIAN = range(4)
-MUTATIONS = {"zero-or-redraw": ZERO_OR_REDRAW, "redraw": REDRAW, "polynomial": POLYNOMIAL, "gaussian": GAUSSIAN}
+MUTATIONS = {
+    "zero-or-redraw": ZERO_OR_REDRAW,
+    "redraw": REDRAW,
+    "polynomial": POLYNOMIAL,
+    "gaussian": GAUSSIAN,
+}
 
 
 @kernel
@@ -52,7 +57,14 @@ def _spread(draw: float, room: float, eta: float) -> float:
 
 @kernel
 def mutate(
-    rng: np.random.Generator, genes: Array, rows: Array, kind: int, rate: float, width: float, low: float, high: float
+    rng: np.random.Generator,
+    genes: Array,
+    rows: Array,
+    kind: int,
+    rate: float,
+    width: float,
+    low: float,
+    high: float,
 ) -> None:
     """Change each gene of the given rows with probability `rate`. `width` is σ if Gaussian, η if polynomial."""
     for row in rows:

@@ -34,13 +34,14 @@ class Search(Section):
     algorithm: Annotated[Literal["nsga2", "random"], AnyCase] = Field(
         "nsga2", title="Algorithm", description="Random search draws each child afresh: the baseline."
     )
+    copies: Annotated[Literal["drop", "keep"], AnyCase] = Field(
+        "drop", title="Copies", description="Children equal to a parent. If kept, they can take over."
+    )
 
 
 class Settings(Section):
     experiment: str
-    seed: Whole = Field(
-        0, ge=0, lt=2**53, title="Seed", description="The same settings and seed give the same run."
-    )
+    seed: Whole = Field(0, ge=0, lt=2**53, title="Seed", description="The same settings and seed give the same run.")
     precision: Annotated[Literal["float32", "float64"], AnyCase] = Field(
         "float32", title="Precision", description="Of the simulation. float64 takes about twice as long."
     )

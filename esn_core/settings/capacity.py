@@ -19,7 +19,11 @@ class Evolved(Section):
 class Bounds(Section):
     min_size: Whole = Field(10, ge=2, le=LARGEST_SIZE, title="Fewest nodes", description="Size always evolves.")
     max_size: Whole = Field(
-        100, ge=2, le=LARGEST_SIZE, title="Most nodes", description="Nodes beyond a reservoir's size lie dormant."
+        100,
+        ge=2,
+        le=LARGEST_SIZE,
+        title="Most nodes",
+        description="Nodes beyond a reservoir's size lie dormant.",
     )
     leak: Real = Field(1.0, gt=0, le=1, title="Leak rate a", description="Used when it does not evolve.")
     spectral_radius: Real = Field(
@@ -43,7 +47,11 @@ class Variation(Section):
     gene_rate: Real = Field(0.02, gt=0, le=1, title="Gene rate", description="Share of weights that get noise.")
     sigma: Real = Field(0.1, gt=0, le=2, title="Gaussian σ", description="Of that noise.")
     rescale_probability: Real = Field(
-        0.5, ge=0, le=1, title="Rescale probability", description="That a child's input weights are all scaled."
+        0.5,
+        ge=0,
+        le=1,
+        title="Rescale probability",
+        description="That a child's input weights are all scaled.",
     )
     rescale_sigma: Real = Field(0.5, gt=0, le=5, title="Rescale σ", description="Of the factor's logarithm.")
 

@@ -47,9 +47,7 @@ class Readout(Section):
     forgetting: Real = Field(
         0.7, gt=0, le=1, title="Forgetting factor μ", description="Lower forgets faster; 1 never forgets."
     )
-    delta: Real = Field(
-        0.1, ge=1e-12, le=1e12, title="Regularisation δ", description="Learning starts from R = I/δ."
-    )
+    delta: Real = Field(0.1, ge=1e-12, le=1e12, title="Regularisation δ", description="Learning starts from R = I/δ.")
     bounded: bool = Field(True, title="Bounded", description="Keeps R from winding up. Unbounded is as printed.")
 
 
@@ -60,9 +58,7 @@ class Streams(Section):
     held_out: Whole = Field(
         16, ge=1, le=256, title="Held-out streams", description="Streams that selection never sees."
     )
-    fresh: bool = Field(
-        True, title="Fresh each generation", description="One fixed stream is learnt by heart."
-    )
+    fresh: bool = Field(True, title="Fresh each generation", description="One fixed stream is learnt by heart.")
 
 
 class Variation(Section):
@@ -82,11 +78,19 @@ class Variation(Section):
         0.8, ge=0, le=1, title="Mutation probability", description="That such a child does mutate."
     )
     gene_rate: Real = Field(
-        0.01, ge=0, le=1, title="Gene rate", description="Share of its genes that change; on average at least one."
+        0.01,
+        ge=0,
+        le=1,
+        title="Gene rate",
+        description="Share of its genes that change; on average at least one.",
     )
     sigma: Real = Field(0.1, gt=0, le=2, title="Gaussian σ", description="Step of Gaussian mutation.")
     eta: Real = Field(
-        20.0, ge=0, le=1000, title="Index η", description="Of SBX and polynomial mutation; higher stays closer."
+        20.0,
+        ge=0,
+        le=1000,
+        title="Index η",
+        description="Of SBX and polynomial mutation; higher stays closer.",
     )
 
 

@@ -11,6 +11,7 @@ class Preset(NamedTuple):
 
 _AS_IN_THE_PAPER = {
     "experiment": "continual",
+    "search.copies": "keep",  # as the NSGA-II that the paper cites does
     "stream.fresh": False,
     "cost.probability": 1.0,
     "variation.mutation": "redraw",

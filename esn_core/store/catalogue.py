@@ -20,7 +20,8 @@ LONGEST_NAME = 120
 # A run whose worker has gone silent is waiting, whether or not anything has noticed yet.
 _status = sa.case((runs.c.status.in_(ACTIVE) & (runs.c.lease < Now()), "queued"), else_=runs.c.status)
 _records = sa.select(
-    *runs.c["id", "name", "settings", "version", "created", "latest", "seconds", "error"], _status.label("status")
+    *runs.c["id", "name", "settings", "version", "created", "latest", "seconds", "error"],
+    _status.label("status"),
 )
 
 
@@ -82,9 +83,7 @@ class Catalogue:
         self._change(run_id, runs.delete())
 
     def history(self, run_id: str, after: int = -1) -> list[Row]:
-        query = sa.select(generations.c.metrics).where(
-            generations.c.run_id == run_id, generations.c.generation > after
-        )
+        query = sa.select(generations.c.metrics).where(generations.c.run_id == run_id, generations.c.generation > after)
         return [row.metrics for row in self._read(query.order_by(generations.c.generation))]
 
     def front(self, run_id: str, generation: int) -> Array | None:
@@ -122,7 +121,12 @@ class Catalogue:
 
 
 def _waiting(ticket: Ticket, held: bool) -> dict[str, Any]:
-    return {"status": "queued", "token": ticket.token, "attempts": 0, "lease": Now() + LEASE_SECONDS if held else 0}
+    return {
+        "status": "queued",
+        "token": ticket.token,
+        "attempts": 0,
+        "lease": Now() + LEASE_SECONDS if held else 0,
+    }
 
 
 def _record(row: Any) -> RunRecord:

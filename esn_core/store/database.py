@@ -31,7 +31,10 @@ def connect(address: str | None, folder: Path) -> sa.Engine:
 
 
 def _engine(url: sa.URL) -> sa.Engine:
-    options = {"json_serializer": lambda value: orjson.dumps(value).decode(), "json_deserializer": orjson.loads}
+    options = {
+        "json_serializer": lambda value: orjson.dumps(value).decode(),
+        "json_deserializer": orjson.loads,
+    }
     if url.get_backend_name() == "postgresql":
         return sa.create_engine(url, connect_args={"connect_timeout": 5}, pool_pre_ping=True, **options)
     if url.get_backend_name() != "sqlite":

@@ -62,7 +62,12 @@ class Leases:
         """Store all of it. False, and nothing stored, if the run was stopped, deleted or taken over."""
         run_id, checkpoint = ticket.run_id, pack(progress.checkpoint)
         rows = [
-            {"run_id": run_id, "generation": row["generation"], "metrics": row, "front": front.astype("<f8").tobytes()}
+            {
+                "run_id": run_id,
+                "generation": row["generation"],
+                "metrics": row,
+                "front": front.astype("<f8").tobytes(),
+            }
             for row, front in zip(progress.rows, progress.fronts, strict=True)
         ]
         fronts = [_snapshot_row(run_id, snapshot, True) for snapshot in progress.lasting]

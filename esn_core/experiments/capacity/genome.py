@@ -54,7 +54,10 @@ class Genome:
         block = self._blocks(genes)[:size, : size + 2]
         leak, radius = fixed.leak, fixed.spectral_radius
         if self._settings.evolve.dynamics:
-            leak, radius = float(np.interp(genes[LEAK], (0, 1), LEAKS)), float(np.interp(genes[RADIUS], (0, 1), RADII))
+            leak, radius = (
+                float(np.interp(genes[LEAK], (0, 1), LEAKS)),
+                float(np.interp(genes[RADIUS], (0, 1), RADII)),
+            )
         return Design(block[:, 2:], (genes[GAIN] * block[:, :2]).clip(-1, 1), leak, radius, float(genes[GAIN]))
 
     def without_dormant(self, genes: Array) -> Array:

@@ -73,7 +73,7 @@ class Continual(Experiment):
         measured: Metrics = dict.fromkeys(CHAMPION)
         if len(front):
             champion = self._open_champion(population, front[0])
-            measured |= champion.scores | {f"q_{sign}": champion.modules[sign].q for sign in SIGNS}
+            measured |= champion.overview()
             measured["mse"] = float(population.scores["mse"][front[0]])
         return {
             **measured,

@@ -1,11 +1,11 @@
 """One reservoir of a `continual` run: how it learns, and what it forgets."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from esn_core.analysis.modularity import Sign
+from esn_core.analysis.modularity import SIGNS, Sign
 from esn_core.arrays import Array
 from esn_core.errors import UserError
 from esn_core.evolution.randomness import Purpose, generator
@@ -46,6 +46,11 @@ class ContinualReservoir(Reservoir):
         weights = {"w0": self.w0.astype(float), "w": self.w, "w_in": w_in, "w_fb": w_fb, "w_out": w_out}
         rule = {name: np.array(value) for name, value in self.setup.rule._asdict().items()}
         return weights | self.setup.own_stream(self.generation)._asdict() | rule
+
+    def summary(self) -> dict[str, Any]:
+        tables = {name: getattr(self, name).tolist() for name in ("errors_by_task", "error_since_switch", "retention")}
+        silenced = {f"silenced_{sign}": self.silenced(sign).tolist() for sign in SIGNS}
+        return super().summary() | tables | silenced | {"sensitivity": self.sensitivity, "chaotic": self.chaotic}
 
     def stream(self, number: int = 0) -> Stream:
         """Stream 0 is the one that this reservoir was scored on. The others are new."""

@@ -1,0 +1,145 @@
+// Callbacks that run in the browser. pages/ wires them up with on_client().
+(() => {
+  const dash = (window.dash_clientside ??= {});
+  const PATIENCE = 3000;
+  const MOST_PATIENCE = 24000;
+
+  /** The id and value of what set the running callback off. */
+  function trigger() {
+    const { triggered, triggered_id } = dash.callback_context;
+    return { id: triggered_id, value: triggered[0]?.value };
+  }
+
+  function setLimits(name, range) {
+    const outward = (value, round) => (value == null ? "" : round(value * 100) / 100);
+    dash.set_props({ limit: name, side: "above" }, { value: outward(range && Math.min(...range), Math.floor) });
+    dash.set_props({ limit: name, side: "below" }, { value: outward(range && Math.max(...range), Math.ceil) });
+  }
+
+  dash.esn = {
+    // Dash drops an answer once the question is asked again, so wait for it; longer after each that was lost.
+    ask(_, asked, answered) {
+      const patience = asked.patience ?? PATIENCE;
+      const waiting = answered.number !== asked.number;
+      if (document.hidden || (waiting && Date.now() - asked.time < patience)) return dash.no_update;
+      const next = waiting ? Math.min(2 * patience, MOST_PATIENCE) : PATIENCE;
+      return { number: asked.number + 1, time: Date.now(), patience: next };
+    },
+
+    enableActions(targets, buttons, forOneRun) {
+      return buttons.map(
+        ({ action }) =>
+          !targets.some(({ can }) => can.includes(action)) || (targets.length > 1 && forOneRun.includes(action)),
+      );
+    },
+
+    filterRuns: (text, options) => ({ ...options, quickFilterText: text }),
+
+    selectedRuns(selected, rows) {
+      const ids = new Set((selected ?? []).map(({ id }) => id));
+      dash.set_props("targets", { data: rows.filter(({ id }) => ids.has(id)).map(({ id, can }) => ({ id, can })) });
+    },
+
+    openReservoir(click, runId) {
+      const [generation, individual] = click?.points[0].customdata ?? [];
+      if (individual === undefined) return;
+      dash.set_props("go-to", { href: `/runs/${runId}/reservoir?generation=${generation}&individual=${individual}` });
+    },
+
+    // The limit fields are the one record of a brush, so it outlasts every redraw.
+    brush(box, restyled, _, pairs, signs) {
+      const { id } = trigger();
+      const names = Object.keys(signs);
+      if (id === "clear-limits") names.forEach((name) => setLimits(name, null));
+      if (id.front === "lines") {
+        for (const [key, range] of Object.entries(restyled?.[0] ?? {})) {
+          const index = key.match(/^dimensions\[(\d+)\]\.constraintrange/)?.[1];
+          if (index) setLimits(names[index], range?.[0] ? range.flat(2) : null);
+        }
+      }
+      if (id.front === "points" && names.length > 2) {
+        for (const [axis, range] of Object.entries(box?.range ?? {})) {
+          const points = pairs.data.find((trace) => trace.meta && trace[`${axis[0]}axis`] === axis);
+          setLimits(points.meta[axis[0]], range);
+        }
+      }
+    },
+
+    want(slider, click, _previous, _next, _landmarks, rows, wanted, choice, size, generations) {
+      const { id, value } = trigger();
+      const generation = generations[slider];
+      // Steps count from the last wish, so that quick key presses add up.
+      const individual = wanted?.individual ?? choice.individual;
+      if (id === "generation") {
+        const place = wanted?.landmark ? { landmark: wanted.landmark } : null;
+        return { generation, ...(place ?? { share: wanted?.share ?? individual / Math.max(size - 1, 1) }) };
+      }
+      if (!value) return dash.no_update;
+      if (id.landmark) return { generation, landmark: id.landmark };
+      if (id === "explored-front") {
+        dash.set_props(id, { clickData: null });
+        const [shown, clicked] = click.points[0].customdata;
+        return { generation: shown, individual: clicked };
+      }
+      if (id === "front-table") {
+        if (!rows.length) return dash.no_update;
+        dash.set_props("table-dialog", { opened: false });
+        return { generation, individual: rows[0].individual };
+      }
+      return { generation, individual: Math.min(Math.max(individual + (id === "next" ? 1 : -1), 0), size - 1) };
+    },
+
+    play(_clicks, _ticks, paused, slider, generations, choice) {
+      const atEnd = slider >= generations.length - 1;
+      const setPlaying = (on) => {
+        dash.set_props("player", { disabled: !on });
+        dash.set_props("play", { children: on ? "Pause" : "Play" });
+      };
+      if (trigger().id === "play") {
+        setPlaying(paused);
+        if (paused) dash.set_props("backdrop", { checked: true });
+        if (paused && atEnd) dash.set_props("generation", { value: 0 });
+      } else if (atEnd) {
+        setPlaying(false);
+      } else if (choice.generation === generations[slider]) {
+        dash.set_props("generation", { value: slider + 1 });
+      }
+    },
+
+    gatherOptions(values, ids, options) {
+      const gathered = { ...options, ...Object.fromEntries(ids.map(({ option }, i) => [option, values[i]])) };
+      const edited = dash.callback_context.triggered.length === 1; // a new tab's controls all arrive at once
+      return edited ? gathered : dash.no_update;
+    },
+
+    // A click on a node isolates it, and one on a cell of a heatmap chooses that pair.
+    focus(_panels, _tested, controls, options) {
+      const { id, value } = trigger();
+      const point = value?.points?.[0];
+      if (!point) return;
+      dash.set_props(id, { clickData: null }); // so that the same place can be clicked twice
+      const set = (option, value) => {
+        if (controls.some((control) => control.option === option)) dash.set_props({ option }, { value });
+      };
+      const node = point.customdata?.node;
+      if (node !== undefined) set("node", options.node === node ? "" : node);
+      if (point.z !== undefined && /^\d+$/.test(point.x)) {
+        set("source", Number(point.y));
+        set("target", Number(point.x));
+      }
+    },
+
+    keepAddress({ run_id, generation, individual }, tab, other) {
+      const query = new URLSearchParams({ generation, individual });
+      if (tab !== "overview") query.set("tab", tab);
+      if (tab === "compare") query.set("other", `${other.run_id}-${other.generation}-${other.individual}`);
+      if (location.pathname === `/runs/${run_id}/reservoir`) history.replaceState(history.state, "", `?${query}`);
+    },
+  };
+
+  document.addEventListener("keydown", (event) => {
+    const button = { ArrowLeft: "previous", ArrowRight: "next" }[event.key];
+    const taken = event.target.closest("input, [role=slider], [role=tab], [role=dialog]");
+    if (button && !taken && !event.altKey && !event.metaKey) document.getElementById(button)?.click();
+  });
+})();

@@ -1,0 +1,17 @@
+// How the table of runs draws its cells. React treats a name as text, whatever it holds.
+(() => {
+  const element = (...parts) => window.React.createElement(...parts);
+
+  window.dashAgGridComponentFunctions = {
+    RunLink: ({ value, data }) =>
+      element(window.dash_core_components.Link, { href: `/runs/${data.id}`, className: "link" }, value),
+    Status: ({ value }) => element("span", { className: `status ${value}` }, value),
+    Progress: ({ value, data }) =>
+      element("div", { className: "cell-progress" }, data.generations, element("div", { style: { "--done": `${100 * value}%` } })),
+  };
+
+  window.dashAgGridFunctions = {
+    localTime: (seconds) =>
+      new Date(1000 * seconds).toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" }),
+  };
+})();

@@ -1,0 +1,246 @@
+"""Panels on how a `continual` reservoir learns, and what it forgets."""
+
+from typing import Any
+
+import numpy as np
+
+from esn_core.analysis.modularity import module_name
+from esn_core.arrays import Array
+from esn_core.errors import UserError
+from esn_core.experiments.continual.reservoir import NUDGES, ContinualReservoir
+from esn_core.experiments.continual.streams import TASKS, yardsticks
+from esn_core.figures import style
+from esn_core.figures.matrices import colour_scale
+from esn_core.figures.network import grid_axes
+from esn_core.figures.panels import Options, Panel, Table
+from esn_core.figures.style import TASK_COLOURS, Figure, Trace, number
+
+MOST_STEPS = 2000  # the end of a longer stream is drawn
+PLAYED_STEPS = 64
+
+
+def error_over_time(reservoir: ContinualReservoir, options: Options) -> Figure:
+    trace = reservoir.trace(reservoir.stream(options.stream))
+    steps, errors = _drawn_steps(reservoir), (trace.output - trace.stream.d) ** 2
+    curve = style.line("squared error", steps, errors[steps], style.BLUE, width=1.2) | {"showlegend": False}
+    scored = f"steps {reservoir.streams.unscored} to {reservoir.streams.steps - 1}"
+    return style.figure(
+        [curve, *_task_legend()],
+        xaxis=style.axis("Step", showgrid=False),
+        yaxis=style.axis("Squared error", rangemode="tozero", autorangeoptions={"clipmax": 100}),
+        shapes=_task_shading(trace.stream.task, steps),
+        title=style.caption(f"Mean over {scored}: {number(trace.mse)}"),
+        margin={"l": 56, "r": 12, "t": 30, "b": 64},
+    )
+
+
+def beside_ancestor(reservoir: ContinualReservoir, options: Options) -> Figure:
+    stream, steps, traces, titles = reservoir.stream(options.stream), _drawn_steps(reservoir), [], []
+    for column, one in enumerate(_with_ancestor(reservoir, options)):
+        trace, colour = one.trace(stream), style.ORANGE if column else style.BLUE
+        name = f"generation {one.generation}"
+        above = {"showlegend": not column, "legendgroup": "target"}
+        traces += [
+            style.line("target", steps, stream.d[steps], style.GREY, width=1) | style.on_axes(2 * column) | above,
+            style.line(f"output, {name}", steps, trace.output[steps], colour, width=1.2) | style.on_axes(2 * column),
+            style.line(f"squared error, {name}", steps, (trace.output - stream.d)[steps] ** 2, colour, width=1.2)
+            | style.on_axes(2 * column + 1)
+            | {"showlegend": False},
+        ]
+        titles += [f"{'Best of generation 0' if column else 'This reservoir'}: error {number(trace.mse)}", ""]
+    axes = []
+    for row in range(len(titles)):
+        last = row == len(titles) - 1
+        x_axis = style.axis("Step" if last else "", showgrid=False, showticklabels=last)
+        y_axis = style.axis("Error²", range=[0, 3]) if row % 2 else style.axis("Output", range=[-1.7, 1.9])
+        axes.append((x_axis | ({"matches": "x"} if row else {}), y_axis))
+    return style.figure(
+        [*traces, *_task_legend()],
+        **style.facets(axes, titles, columns=1, gap=(0, 0.055)),
+        shapes=[shape for row in range(len(axes)) for shape in _task_shading(stream.task, steps, row)],
+        legend={"orientation": "h", "x": 0, "y": 1.06, "yanchor": "bottom", "font": {"size": 11}},
+        margin={"l": 56, "r": 12, "t": 56, "b": 44},
+    )
+
+
+def since_switch(reservoir: ContinualReservoir, options: Options) -> Figure:
+    traces = [
+        style.line(f"{task}, generation 0" if older else task, range(len(errors)), errors, colour, dash=dash)
+        for older, (one, dash) in enumerate(zip(_with_ancestor(reservoir, options), ("solid", "dot"), strict=False))
+        for task, errors, colour in zip(TASKS, one.error_since_switch, TASK_COLOURS, strict=True)
+    ]
+    return style.figure(traces, xaxis=style.axis("Steps since the switch"), yaxis=style.log_axis("Squared error"))
+
+
+def retention(reservoir: ContinualReservoir, _: Options) -> Figure:
+    groups = ["still learning", *(f"frozen after {task}" for task in TASKS)]
+    return _task_bars(groups, np.vstack([reservoir.errors_by_task, reservoir.retention]), "Readout")
+
+
+def silencing(reservoir: ContinualReservoir, options: Options) -> Figure:
+    members = reservoir.modules[options.modules].members()
+    if not members:
+        raise UserError(f"There is no {options.modules} edge, so there is no module to silence.")
+    groups = ["none", *(f"{module_name(module)} ({len(nodes)})" for module, nodes in enumerate(members))]
+    errors = np.vstack([reservoir.errors_by_task, reservoir.silenced(options.modules)])
+    return _task_bars(groups, errors, f"Silenced {options.modules} module (nodes)")
+
+
+def trust(reservoir: ContinualReservoir, _: Options) -> Table:
+    scores, (silent, guessing) = reservoir.scores, yardsticks(reservoir.streams)
+    shift = reservoir.sensitivity
+    rows = [
+        ["Error on its own stream", number(scores["mse"])],
+        ["Held-out error", number(scores["held_out_mse"])],
+        *(
+            [f"Held-out, {task} alone", number(error)]
+            for task, error in zip(TASKS, reservoir.errors_by_task, strict=True)
+        ),
+        ["Guessing parity would score", number(guessing, 2)],
+        ["Always answering 0 would score", number(silent, 2)],
+        [
+            f"Largest shift of the error in {NUDGES} nudges",
+            f"{100 * shift:.2g}%" if shift < 0.99 else "over 99%",
+        ],
+    ]
+    learnt = "beats" if scores["held_out_mse"] < guessing else "does not beat"
+    stability = "is chaotic: its score is partly luck" if reservoir.chaotic else "is not chaotic"
+    return Table([], rows, f"On unseen streams it {learnt} guessing. It {stability}.")
+
+
+def activity(reservoir: ContinualReservoir, options: Options) -> Figure:
+    trace, places = reservoir.trace(reservoir.stream(options.stream)), reservoir.places
+    scored = np.arange(reservoir.streams.unscored, reservoir.streams.steps)
+    rows, columns = (places.max(axis=0) + 1).tolist()
+
+    def cells(name: str, values: Array, facet: int) -> Trace:
+        grid = {"z": style.plain(values.reshape(rows, columns).astype(float).round(4)), "xgap": 2, "ygap": 2}
+        tip = {"text": np.arange(rows * columns).reshape(rows, columns).tolist(), "name": name}
+        tip["hovertemplate"] = "Node %{text}: %{z}<extra></extra>"
+        return {"type": "heatmap", "coloraxis": "coloraxis", **grid, **tip, **style.on_axes(facet)}
+
+    played = scored[-PLAYED_STEPS:]
+    names = [f"{step}, {TASKS[trace.stream.task[step]]}" for step in played]
+    spreads = [trace.states[scored[trace.stream.task[scored] == task]].std(axis=0) for task in range(len(TASKS))]
+    titles = ["State", *(f"Spread during {task}" for task in TASKS)]
+    first, *others = (
+        cells(*each, facet) for facet, each in enumerate(zip(titles, [trace.states[played[0]], *spreads], strict=True))
+    )
+    figure = style.figure(
+        [first, *(other | {"coloraxis": "coloraxis2"} for other in others)],
+        **style.facets([grid_axes(places)] * len(titles), titles, gap=(0.03, 0), square=True),
+        coloraxis=colour_scale(np.ones(1), "state", True),
+        coloraxis2=colour_scale(np.array(spreads), "standard deviation", False),
+        margin={"l": 70, "r": 12, "t": 26, "b": 70},
+        **_player(names),
+    )
+    figure["layout"]["coloraxis"]["colorbar"] |= {"x": 0, "xanchor": "right"}
+    frames = [
+        {"name": name, "data": [cells("State", trace.states[step], 0)]}
+        for name, step in zip(names, played, strict=True)
+    ]
+    return figure | {"frames": frames}
+
+
+def _player(frames: list[str]) -> dict[str, Any]:
+    def timing(milliseconds: int) -> dict[str, Any]:
+        return {"frame": {"duration": milliseconds}, "transition": {"duration": 0}, "mode": "immediate"}
+
+    buttons = [
+        {"label": "Play", "method": "animate", "args": [None, timing(180) | {"fromcurrent": True}]},
+        {"label": "Pause", "method": "animate", "args": [[None], timing(0)]},
+    ]
+    steps = [{"label": name, "method": "animate", "args": [[name], timing(0)]} for name in frames]
+    now = {"prefix": "Step ", "font": {"size": 12, "color": style.INK}}
+    no_ticks = {"ticklen": 0, "minorticklen": 0, "font": {"size": 1}}
+    menu = {
+        "type": "buttons",
+        "direction": "left",
+        "showactive": False,
+        "x": 0,
+        "xanchor": "left",
+        "y": -0.12,
+    }
+    return {
+        "updatemenus": [menu | {"buttons": buttons}],
+        "sliders": [{"steps": steps, "currentvalue": now, "x": 0.22, "len": 0.78, "y": -0.03, **no_ticks}],
+    }
+
+
+def _with_ancestor(reservoir: ContinualReservoir, options: Options) -> list[ContinualReservoir]:
+    ancestor = options.ancestor() if options.ancestor and reservoir.generation else None
+    return [reservoir, ancestor] if isinstance(ancestor, ContinualReservoir) else [reservoir]
+
+
+def _drawn_steps(reservoir: ContinualReservoir) -> Array:
+    return np.arange(reservoir.streams.steps)[-MOST_STEPS:]
+
+
+def _task_shading(task: Array, steps: Array, facet: int = 0) -> list[dict[str, Any]]:
+    """One path for all the blocks of a task."""
+    blocks = np.split(steps, np.flatnonzero(np.diff(task[steps])) + 1)
+    x, y = style.on_axes(facet).values()
+    return [
+        {
+            "type": "path",
+            "path": "".join(f"M{b[0] - 0.5},0V1H{b[-1] + 0.5}V0Z" for b in blocks if task[b[0]] == index),
+            "fillcolor": style.faded(colour, 0.14),
+            "line": {"width": 0},
+            "xref": x,
+            "yref": f"{y} domain",
+            "layer": "below",
+        }
+        for index, colour in enumerate(TASK_COLOURS)
+        if index in task[steps]
+    ]
+
+
+def _task_legend() -> list[Trace]:
+    swatches = zip(TASKS, TASK_COLOURS, strict=True)
+    return [style.line(task, [None], [None], style.faded(colour, 0.35), width=10) for task, colour in swatches]
+
+
+def _task_bars(groups: list[str], errors: Array, title: str) -> Figure:
+    traces = [
+        {"type": "bar", "name": task, "x": groups, "y": style.plain(column), "marker": {"color": colour}}
+        for task, column, colour in zip(TASKS, errors.T, TASK_COLOURS, strict=True)
+    ]
+    x_axis = style.axis(title, type="category")
+    return style.figure(traces, xaxis=x_axis, yaxis=style.axis("Held-out error", autorangeoptions={"clipmax": 100}))
+
+
+PANELS = {
+    "behaviour": Panel(
+        "Error over time",
+        "Squared error before each update of the readout. Spikes after a switch are forgetting.",
+        error_over_time,
+        height=430,
+    ),
+    "ancestor": Panel(
+        "Before and after evolution",
+        "Output, target and error on one stream, beside the best reservoir of generation 0. Drag to zoom.",
+        beside_ancestor,
+        height=520,
+        wide=True,
+    ),
+    "since_switch": Panel("Error after a switch", "Averaged over the held-out streams' blocks.", since_switch),
+    "retention": Panel(
+        "Retention",
+        "The readout is frozen at the end of a block, and each task is scored with it.",
+        retention,
+    ),
+    "silencing": Panel("Silencing a module", "Its nodes are held at 0 while the readout learns.", silencing),
+    "trust": Panel(
+        "Can the score be believed?",
+        "A nudge changes each weight by about a millionth. A shift above 1% counts as chaos.",
+        trust,
+        height=None,
+    ),
+    "activity": Panel(
+        "Node activity",
+        "Play the end of the stream on the grid, beside how much each node moves during each task.",
+        activity,
+        height=340,
+        wide=True,
+    ),
+}

@@ -1,0 +1,98 @@
+"""Panels on a reservoir's weights."""
+
+import numpy as np
+
+from esn_core.analysis.graph import graph_measures, strongest_edges
+from esn_core.analysis.modularity import SIGNS
+from esn_core.experiments.reservoir import Reservoir, grid_distances
+from esn_core.figures import style
+from esn_core.figures.matrices import node_matrices
+from esn_core.figures.network import MOST_EDGES, network, shown_edges
+from esn_core.figures.panels import Options, Panel, Table
+from esn_core.figures.style import Figure, number
+
+MEASURE_NAMES = {
+    "edges": "Edges",
+    "density": "Density",
+    "reciprocity": "Reciprocity",
+    "clustering": "Mean clustering",
+    "efficiency": "Global efficiency",
+    "strong_components": "Strongly connected parts",
+}
+CLEAR_Z = 3
+
+
+def weight_matrix(reservoir: Reservoir, options: Options) -> Figure:
+    return node_matrices({"W": reservoir.w.T}, reservoir.modules[options.modules], "weight", signed=True)
+
+
+def weight_by_distance(reservoir: Reservoir, _: Options) -> Figure:
+    distances, edges = (
+        grid_distances(reservoir.places).round(3),
+        strongest_edges(reservoir.w, MOST_EDGES // 5),
+    )
+    lengths, traces = distances[edges.sources, edges.targets], []
+    for sign, chosen in zip(SIGNS, (edges.weights < 0, edges.weights > 0), strict=True):
+        marker = {"color": style.faded(style.SIGN_COLOURS[sign], 0.45), "size": 5}
+        points = style.line(sign, lengths[chosen], np.abs(edges.weights[chosen]), style.GREY)
+        traces.append(points | {"mode": "markers", "marker": marker})
+    steps, which = np.unique(distances.ravel(), return_inverse=True)
+    means = np.bincount(which, np.abs(reservoir.w).ravel()) / np.bincount(which)
+    traces.append(style.line("mean of all pairs", steps[1:], means[1:], style.GREEN, width=2.5))
+    return style.figure(
+        traces, xaxis=style.axis("Distance on the grid"), yaxis=style.axis("|weight|", rangemode="tozero")
+    )
+
+
+def eigenvalues(reservoir: Reservoir, _: Options) -> Figure:
+    values, circle = np.linalg.eigvals(reservoir.w), np.exp(2j * np.pi * np.linspace(0, 1, 97))
+    traces = [
+        style.line("unit circle", circle.real, circle.imag, style.GREY, dash="dot", width=1) | {"hoverinfo": "skip"},
+        style.line("eigenvalues", values.real, values.imag, style.BLUE) | {"mode": "markers", "marker": {"size": 7}},
+    ]
+    return style.figure(traces, xaxis=style.axis("Real part"), yaxis=style.axis("Imaginary part", scaleanchor="x"))
+
+
+def modularity(reservoir: Reservoir, _: Options) -> Table:
+    rows, verdicts = [], []
+    for sign in SIGNS:
+        found, null = reservoir.modules[sign], reservoir.nulls[sign]
+        if null is None:
+            rows.append([sign.capitalize(), "undefined", "0", "undefined", "undefined"])
+            verdicts.append(f"There is no {sign} edge, so its Q is undefined.")
+            continue
+        shuffled = f"{null.mean:.3f} ± {null.spread:.3f}"
+        rows.append([sign.capitalize(), f"{found.q:.3f}", str(found.number), shuffled, number(null.z, 2)])
+        clear = null.z is not None and null.z > CLEAR_Z
+        verdicts.append(f"The {sign} weights are {'' if clear else 'not clearly '}more modular than chance.")
+    return Table(["Weights", "Q", "Modules", "Shuffled", "z"], rows, " ".join(verdicts))
+
+
+def graph(reservoir: Reservoir, options: Options) -> Table:
+    everything = strongest_edges(reservoir.w)
+    columns = {"Edges drawn": shown_edges(reservoir, options)}
+    if len(everything.weights) <= MOST_EDGES:
+        columns["All edges"] = everything
+    measured = [graph_measures(len(reservoir.w), edges) for edges in columns.values()]
+    rows = [[name, *(number(each[key], 3) for each in measured)] for key, name in MEASURE_NAMES.items()]
+    return Table(["Measure", *columns], rows)
+
+
+PANELS = {
+    "network": Panel(
+        "Network",
+        "Arrows widen with weight, a ring is a node's own loop, and fill shows its module. Hover for values.",
+        network,
+        height=430,
+    ),
+    "weights": Panel("Weight matrix", "Ordered by module. Modular wiring fills the boxes.", weight_matrix, height=430),
+    "modularity": Panel(
+        "Modularity against chance",
+        f"Sparsity alone raises Q, so it is held against 100 shuffles of the same weights. A z above {CLEAR_Z} is clear.",
+        modularity,
+        height=None,
+    ),
+    "graph": Panel("Graph measures", "From networkx, counting edges whatever their weight.", graph, height=None),
+    "distance": Panel("Weight against distance", "Cheap wiring falls off with distance.", weight_by_distance),
+    "eigenvalues": Panel("Eigenvalues", "Those near the unit circle hold the longest memories.", eigenvalues),
+}

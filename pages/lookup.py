@@ -1,0 +1,67 @@
+"""What the pages ask for again and again. A snapshot never changes, so all of this can be kept."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from threading import Lock
+
+import diskcache
+
+import esn_core
+from esn_core import runner
+from esn_core.analysis.front import Front
+from esn_core.arrays import Array
+from esn_core.experiments.reservoir import Reservoir
+from esn_core.figures.views import VIEWS, View
+from esn_core.home import home
+from esn_core.kernels.jit import CACHE_FOLDER
+from esn_core.settings import EXPERIMENTS, load
+from esn_core.store.packing import pack, unpack
+
+_opening = Lock()
+
+
+def warm_up() -> None:
+    for experiment in EXPERIMENTS:
+        runner.warm_up(load({"experiment": experiment}), analyses=True)
+
+
+@lru_cache(maxsize=256)
+def view(run_id: str) -> View:
+    return VIEWS[esn_core.open_run(run_id).settings.experiment]
+
+
+@lru_cache(maxsize=512)
+def front(run_id: str, generation: int) -> Front:
+    return esn_core.open_run(run_id).front(generation)
+
+
+def reservoir(run_id: str, generation: int, individual: int) -> Reservoir:
+    with _opening:  # the panels ask at the same moment, and should share one
+        return _reservoir(run_id, generation, individual)
+
+
+@lru_cache(maxsize=12)
+def _reservoir(run_id: str, generation: int, individual: int) -> Reservoir:
+    return esn_core.open_run(run_id).reservoir(individual, generation)
+
+
+@cache
+def _analyses() -> diskcache.Cache:
+    return diskcache.Cache(home() / "cache", size_limit=2**28)
+
+
+def recall(key: str) -> dict[str, Array] | None:
+    data = _analyses().get(f"{CACHE_FOLDER.name} {key}")  # other kernels may give other numbers
+    return None if data is None else unpack(data)
+
+
+def remembered(key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    if (arrays := recall(key)) is None:
+        arrays = compute()
+        _analyses().set(f"{CACHE_FOLDER.name} {key}", pack(arrays))
+    return arrays
+
+
+def task_errors(run_id: str, generation: int, task: str) -> Array:
+    run = esn_core.open_run(run_id)
+    return remembered(f"{run_id} {generation} {task}", lambda: {task: run.task_errors(task, generation)})[task]

@@ -1,0 +1,198 @@
+"""A run, live."""
+
+import time
+from typing import Any
+
+import dash
+import dash_mantine_components as dmc
+from dash import ALL, Output, Patch, State, callback, ctx, dcc, html, no_update, set_props
+
+import esn_core
+from esn_core.errors import UserError
+from esn_core.figures.panels import Options
+from esn_core.figures.style import Figure, message
+from esn_core.figures.views import VIEWS, View
+from esn_core.settings import to_toml
+from esn_core.store import open_store
+from esn_core.store.records import Row, RunRecord
+from pages import actions, run_front
+from pages.components import answered, asked, card, duration, go_to, graph, page, poller, reservoir_url, stats
+
+CHAMPION_PANELS = ("network", "transfer_entropy")
+CHAMPION_SECONDS = 2.0  # between redraws while the run goes on
+NO_GENERATION = "No generation yet."
+
+
+@page
+def layout(run_id: str = "", **_: str) -> html.Div:
+    run = esn_core.open_run(run_id)
+    record = run.record
+    view, rows = VIEWS[record.settings.experiment], _rows_after(record, -1)
+    charts = [
+        card(
+            chart.title,
+            chart.help,
+            graph({"chart": name}, 270, _chart(view, name, record, rows)),
+            downloads=True,
+        )
+        for name, chart in view.charts.items()
+    ]
+    first = next(iter(view.landmarks))
+    champion = [
+        card(
+            f"{first}: {view.panels[name].title.lower()}",
+            view.panels[name].help,
+            graph({"champion": name}, 380, figure),
+            downloads=True,
+        )
+        for name, figure in zip(CHAMPION_PANELS, _champion(run, record, view), strict=True)
+    ]
+    fronts = run_front.cards(view, run.experiment.objective_signs)
+    champion[-1].className = "card" if len(fronts) == 1 else "card double"
+    settings = html.Details(
+        [html.Summary("Settings"), dmc.Code(to_toml(record.settings), id="settings", block=True)],
+        className="card",
+    )
+    return html.Div(
+        [
+            html.Div(
+                [html.Div(_title(record), id="run-title"), actions.toolbar([actions.target(record)])],
+                className="bar",
+            ),
+            html.Div(_progress(record, view), id="run-progress", className="card"),
+            html.Div([*charts[:3], *fronts, *champion, *charts[3:]], className=f"cards three fronts-{len(fronts)}"),
+            settings,
+            dcc.Store("signs", data=run.experiment.objective_signs),
+            dcc.Store("run-id", data=run.id),
+            dcc.Store("front-generation", data=_cursor(record) if record.latest else None),
+            dcc.Store("drawn", data=_drawn(record)),
+            poller("run", 600),
+        ]
+    )
+
+
+def _cursor(record: RunRecord) -> int:
+    return record.generation if record.latest else -1
+
+
+def _drawn(record: RunRecord) -> dict[str, Any]:
+    """What the page shows, so that the next poll sends only what is new."""
+    state = [record.name, record.status, record.generations, _waiting_for(record)]
+    return {
+        "state": state,
+        "generation": _cursor(record),
+        "champion": _cursor(record),
+        "champion_time": time.time(),
+    }
+
+
+def _rows_after(record: RunRecord, generation: int) -> list[Row]:
+    rows = open_store().runs.history(record.id, after=generation)
+    return [row for row in rows if row["generation"] <= _cursor(record)]
+
+
+def _chart(view: View, name: str, record: RunRecord, rows: list[Row]) -> Figure:
+    return view.charts[name].draw(record.settings, rows) if rows else message(NO_GENERATION)
+
+
+def _appended(figure: Figure) -> Patch:
+    patch = Patch()
+    for index, trace in enumerate(figure["data"]):
+        if trace["x"]:
+            patch["data"][index]["x"].extend(trace["x"])
+            patch["data"][index]["y"].extend(trace["y"])
+    return patch
+
+
+def _champion(run: esn_core.Run, record: RunRecord, view: View) -> list[Any]:
+    panels = [view.panels[name] for name in CHAMPION_PANELS]
+    try:
+        reservoir = run.reservoir(0, record.generation)
+    except UserError as error:
+        return [panel.excuse(str(error) if record.latest else NO_GENERATION) for panel in panels]
+    return [panel.render(reservoir, Options(strongest=60)) for panel in panels]
+
+
+def _title(record: RunRecord) -> list[Any]:
+    status = html.Span(record.status, id="status", className=f"status {record.status}")
+    about = html.Span(f"{record.settings.experiment} · seed {record.settings.seed} · {record.id}", className="quiet")
+    return [html.H1(record.name), status, about]
+
+
+def _waiting_for(record: RunRecord) -> str | None:
+    if record.status == "queued":
+        if open_store().leases.worker_count():
+            return "Waiting for a free worker."
+        return "Waiting: no worker is running. If none is starting, run `esn worker`."
+    if record.status == "running" and not record.latest:
+        return "Starting. The first run on a machine compiles for its processor, which takes some seconds."
+    return None
+
+
+def _progress(record: RunRecord, view: View) -> list[Any]:
+    words = [f"Generation {record.generation:,} of {record.generations:,}" if record.latest else "No generation yet"]
+    if record.latest:
+        words.append(f"{duration(record.seconds)} of evolving")
+    if record.status == "running" and record.generation:
+        words.append(
+            f"about {duration(record.seconds / record.generation * (record.generations - record.generation))} left"
+        )
+    if record.latest and record.latest["failures"]:
+        words.append(f"{record.latest['failures']:,} evaluations failed, and were ranked last")
+    note = f"Failed: {record.error}" if record.error else _waiting_for(record)
+    link = dcc.Link("Explore the front →", href=reservoir_url(record.id, record.generation, 0), className="link")
+    label: dict[str, Any] = {"aria-label": "Progress"}
+    return [
+        html.Div(
+            [html.Span(" · ".join(words), id="progress-text"), link if record.latest else None],
+            className="bar",
+        ),
+        dmc.Progress(value=100 * record.generation / record.generations, size="sm", **label),
+        html.Div(note, className="problem" if record.error else "verdict") if note else None,
+        html.Dl(stats({name: record.latest[name] for name in view.headline})) if record.latest else None,
+    ]
+
+
+@callback(
+    Output({"chart": ALL}, "figure"),
+    Output({"champion": ALL}, "figure"),
+    Output("front-generation", "data"),
+    Output("drawn", "data"),
+    answered("run"),
+    asked("run"),
+    State("drawn", "data"),
+    State("run-id", "data"),
+    prevent_initial_call=True,
+)
+def refresh(question: dict[str, Any], drawn: dict[str, Any], run_id: str) -> tuple[Any, ...]:
+    names = [output["id"]["chart"] for output in ctx.outputs_list[0]]
+    charts: list[Any] = [no_update] * len(names)
+    champion: list[Any] = [no_update] * len(CHAMPION_PANELS)
+    try:
+        run = esn_core.open_run(run_id)
+    except UserError:  # it was deleted
+        go_to("/runs")
+        return charts, champion, no_update, no_update, question
+    record = run.record
+    view, now = VIEWS[record.settings.experiment], _drawn(record)
+    moved = now["generation"] > drawn["generation"]
+    if moved:
+        rows = _rows_after(record, drawn["generation"])
+        charts = [_chart(view, name, record, rows) for name in names]
+        if drawn["generation"] >= 0:
+            charts = [_appended(figure) for figure in charts]
+    if now["state"] != drawn["state"]:
+        set_props("run-title", {"children": _title(record)})
+        set_props("targets", {"data": [actions.target(record)]})
+        set_props("settings", {"children": to_toml(record.settings)})
+    if moved or now["state"] != drawn["state"]:
+        set_props("run-progress", {"children": _progress(record, view)})
+    rested = now["champion_time"] - drawn["champion_time"] > CHAMPION_SECONDS
+    if now["champion"] > drawn["champion"] and (rested or drawn["champion"] < 0 or not record.active):
+        champion = _champion(run, record, view)
+    else:
+        now |= {key: drawn[key] for key in ("champion", "champion_time")}
+    return charts, champion, record.generation if moved else no_update, now, question
+
+
+dash.register_page(__name__, path_template="/runs/<run_id>", title="Run · ESN Evolve", layout=layout)

@@ -1,0 +1,59 @@
+"""What surrounds every page."""
+
+import logging
+from typing import Any
+
+import dash
+import dash_mantine_components as dmc
+from dash import dcc, html
+
+from esn_core.errors import UserError
+from esn_core.figures.style import FONT
+from pages.components import notify
+
+THEME: Any = {
+    "primaryColor": "indigo",
+    "primaryShade": {"light": 7, "dark": 6},
+    "fontFamily": FONT,
+    "defaultRadius": "md",
+    "headings": {"fontWeight": "650"},
+}
+
+
+def layout() -> dmc.MantineProvider:
+    logo = html.Img(src=dash.get_asset_url("logo.svg"), alt="", width=26, height=26)
+    toggle = dmc.ColorSchemeToggle(
+        lightIcon=html.Span(className="icon sun"),
+        darkIcon=html.Span(className="icon moon"),
+        variant="subtle",
+        color="gray",
+        size="lg",
+        id="colour-scheme",
+        **{"aria-label": "Switch between light and dark"},  # type: ignore[arg-type]
+    )
+    header = html.Header(
+        [
+            dcc.Link([logo, "ESN Evolve"], href="/", className="brand"),
+            html.Nav([dcc.Link("Launch", href="/"), dcc.Link("Runs", href="/runs")]),
+            toggle,
+        ]
+    )
+    return dmc.MantineProvider(
+        [
+            dcc.Location(id="go-to", refresh="callback-nav"),
+            dcc.Download(id="download"),
+            dmc.NotificationContainer(id="notifications"),
+            header,
+            html.Main(dash.page_container),
+        ],
+        theme=THEME,
+        defaultColorScheme="auto",
+    )
+
+
+def show_error(error: Exception) -> None:
+    if isinstance(error, UserError):
+        notify(str(error))
+    else:
+        logging.getLogger(__name__).error("A page failed", exc_info=error)
+        notify("Something went wrong. The server's log has the details.")
