@@ -33,6 +33,8 @@
       );
     },
 
+    scrollToTop: () => window.scrollTo(0, 0),
+
     filterRuns: (text, options) => ({ ...options, quickFilterText: text }),
 
     selectedRuns(selected, rows) {

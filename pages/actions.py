@@ -46,7 +46,7 @@ def toolbar(targets: list[dict[str, Any]]) -> html.Div:
             dmc.TextInput(id="dialog-input", **{"data-autofocus": True}),
             confirm,
         ]
-    )  # type: ignore[arg-type]
+    )
     dialog = dmc.Modal(form, id="dialog", centered=True, withCloseButton=False, keepMounted=True)
     stores = [
         dcc.Store("targets", data=targets),

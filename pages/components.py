@@ -74,10 +74,13 @@ def data_grid(identity: str, columns: list[dict[str, Any]], rows: list[Any], hei
     )
 
 
-def stats(values: dict[str, float | None]) -> list[html.Div]:
+def stats(values: dict[str, float | None], brief: bool = False) -> list[html.Div]:
     return [
         html.Div(
-            [html.Dt(MEASURES[name].label), html.Dd(style.number(value), className=f"score-{name}")],
+            [
+                html.Dt(MEASURES[name].brief if brief else MEASURES[name].label),
+                html.Dd(style.number(value), className=f"score-{name}"),
+            ],
             title=MEASURES[name].help,
         )
         for name, value in values.items()

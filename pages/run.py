@@ -28,27 +28,14 @@ def layout(run_id: str = "", **_: str) -> html.Div:
     run = esn_core.open_run(run_id)
     record = run.record
     view, rows = VIEWS[record.settings.experiment], _rows_after(record, -1)
-    charts = [
-        card(
-            chart.title,
-            chart.help,
-            graph({"chart": name}, 270, _chart(view, name, record, rows)),
-            downloads=True,
-        )
-        for name, chart in view.charts.items()
-    ]
-    first = next(iter(view.landmarks))
-    champion = [
-        card(
-            f"{first}: {view.panels[name].title.lower()}",
-            view.panels[name].help,
-            graph({"champion": name}, 380, figure),
-            downloads=True,
-        )
-        for name, figure in zip(CHAMPION_PANELS, _champion(run, record, view), strict=True)
-    ]
-    fronts = run_front.cards(view, run.experiment.objective_signs)
-    champion[-1].className = "card" if len(fronts) == 1 else "card double"
+    cards = run_front.cards(view, run.experiment.objective_signs)
+    for name, chart in view.charts.items():
+        figure = _chart(view, name, record, rows)
+        cards[name] = card(chart.title, chart.help, graph({"chart": name}, 280, figure), downloads=True)
+    for name, figure in zip(CHAMPION_PANELS, _champion(run, record, view), strict=True):
+        title = f"{next(iter(view.landmarks))}: {view.panels[name].title.lower()}"
+        cards[name] = card(title, view.panels[name].help, graph({"champion": name}, 400, figure), downloads=True)
+    placed = [html.Div(cards[name], style={"--span": span}) for row in view.run_cards for name, span in row.items()]
     settings = html.Details(
         [html.Summary("Settings"), dmc.Code(to_toml(record.settings), id="settings", block=True)],
         className="card",
@@ -60,7 +47,7 @@ def layout(run_id: str = "", **_: str) -> html.Div:
                 className="bar",
             ),
             html.Div(_progress(record, view), id="run-progress", className="card"),
-            html.Div([*charts[:3], *fronts, *champion, *charts[3:]], className=f"cards three fronts-{len(fronts)}"),
+            html.Div(placed, className="cards twelve"),
             settings,
             dcc.Store("signs", data=run.experiment.objective_signs),
             dcc.Store("run-id", data=run.id),
@@ -149,7 +136,12 @@ def _progress(record: RunRecord, view: View) -> list[Any]:
         ),
         dmc.Progress(value=100 * record.generation / record.generations, size="sm", **label),
         html.Div(note, className="problem" if record.error else "verdict") if note else None,
-        html.Dl(stats({name: record.latest[name] for name in view.headline})) if record.latest else None,
+        html.Div(
+            [html.Dl(stats({name: record.latest[name] for name in view.headline})), html.P(view.headline_note)],
+            className="headline",
+        )
+        if record.latest
+        else None,
     ]
 
 

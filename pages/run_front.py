@@ -40,13 +40,15 @@ def colouring(run_id: str, generation: int, measure: str | None) -> Colouring | 
     if measure in TASKS:
         return Colouring(measure, lookup.task_errors(run_id, generation, measure))
     front = lookup.front(run_id, generation)
-    return Colouring(measure, front[measure]) if measure in front else None
+    return Colouring(measure, front[measure]) if measure and measure in front else None
 
 
-def cards(view: View, signs: dict[str, int]) -> list[Any]:
+def cards(view: View, signs: dict[str, int]) -> dict[str, html.Section]:
     chooser = colour_chooser("front-colour", view, list(signs))
     if len(signs) == 2:
-        return [card("Pareto front", HELP, html.Div([graph({"front": "points"}, 350), chooser]), downloads=True)]
+        return {
+            "front": card("Pareto front", HELP, html.Div([graph({"front": "points"}, 370), chooser]), downloads=True)
+        }
     limits = [
         html.Div(
             [
@@ -72,22 +74,16 @@ def cards(view: View, signs: dict[str, int]) -> list[Any]:
         ),
         html.Div(limits, className="limits"),
         html.Div("There is no front yet.", id="found", className="verdict"),
-        dmc.Group([chooser, dmc.Button("Clear limits", id="clear-limits", variant="default", size="xs")], grow=True),
+        dmc.Button("Clear limits", id="clear-limits", variant="default", size="xs"),
+        chooser,
     ]
     brush = "Drag along an axis to set limits. Each line is a reservoir of the front."
-    return [
-        html.Div(
-            card("Parallel coordinates", brush, graph({"front": "lines"}, 310), downloads=True), className="double"
-        ),
-        card("Choose a reservoir", "Type limits, or brush either figure.", dmc.Stack(search, gap="xs")),
-        card(
-            "Pareto front",
-            f"{HELP} Drag a box to set limits.",
-            graph({"front": "points"}, 480),
-            wide=True,
-            downloads=True,
-        ),
-    ]
+    pairs = graph({"front": "points"}, 470)
+    return {
+        "parallel": card("Parallel coordinates", brush, graph({"front": "lines"}, 295), downloads=True),
+        "search": card("Choose a reservoir", "Type limits, or brush either figure.", dmc.Stack(search, gap="xs")),
+        "front": card("Pareto front", f"{HELP} Drag a box to set limits.", pairs, downloads=True),
+    }
 
 
 def _limit(name: str, side: str) -> dmc.NumberInput:

@@ -53,7 +53,7 @@ def layout(**_: str) -> html.Div:
     )
     search = dmc.TextInput(
         id="search", placeholder="Search by name, status or id", w=280, size="xs", **{"aria-label": "Search"}
-    )  # type: ignore[arg-type]
+    )
     return html.Div(
         [html.H1("Runs"), html.Div([search, actions.toolbar([])], className="bar"), grid, poller("runs", 700)]
     )

@@ -5,11 +5,11 @@ from typing import Any
 
 import dash
 import dash_mantine_components as dmc
-from dash import dcc, html
+from dash import Input, dcc, html
 
 from esn_core.errors import UserError
 from esn_core.figures.style import FONT
-from pages.components import notify
+from pages.components import notify, on_client
 
 THEME: Any = {
     "primaryColor": "indigo",
@@ -29,7 +29,7 @@ def layout() -> dmc.MantineProvider:
         color="gray",
         size="lg",
         id="colour-scheme",
-        **{"aria-label": "Switch between light and dark"},  # type: ignore[arg-type]
+        **{"aria-label": "Switch between light and dark"},
     )
     header = html.Header(
         [
@@ -49,6 +49,9 @@ def layout() -> dmc.MantineProvider:
         theme=THEME,
         defaultColorScheme="auto",
     )
+
+
+on_client("scrollToTop", Input("go-to", "pathname"), prevent_initial_call=True)
 
 
 def show_error(error: Exception) -> None:

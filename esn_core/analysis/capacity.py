@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from esn_core.analysis.modularity import square_matrix
+from esn_core.analysis.modularity import dense, square_matrix
 from esn_core.arrays import Array
 from esn_core.errors import UserError
 from esn_core.kernels.algebra import centred_with_input, single_threaded_blas, symmetric_eigenvalues
@@ -100,7 +100,7 @@ def _gram(columns: Array) -> Array:
 
 
 def _checked(w: Array, w_in: Array, leak: float, precision: str) -> tuple[Array, Array, float]:
-    w, w_in = square_matrix(w), np.asarray(w_in, float)
+    w, w_in = square_matrix(w), dense(w_in)
     if w_in.shape in ((len(w),), (len(w), 1)):
         w_in = np.column_stack([np.zeros(len(w)), w_in])
     if w_in.shape != (len(w), 2) or not np.isfinite(w_in).all():

@@ -1,6 +1,6 @@
 """Newman's modularity of a reservoir's negative and positive connections, and what chance gives."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,13 @@ class Null(NamedTuple):
     z: float | None  # None where every shuffle gives the same Q
 
 
+def dense(matrix: Any) -> Array:
+    """ReservoirPy keeps its weights in SciPy's sparse matrices."""
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
+
+
 def square_matrix(w: Array) -> Array:
-    w = np.asarray(w, float)
+    w = dense(w)
     if w.ndim != 2 or w.shape[0] != w.shape[1] or not w.size:
         raise UserError(f"w should be a square matrix, but its shape is {w.shape}")
     if not np.isfinite(w).all():

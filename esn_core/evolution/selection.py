@@ -9,7 +9,7 @@ from esn_core.arrays import Array
 
 
 def failed(objectives: Array) -> Array:
-    return ~np.isfinite(objectives).all(axis=1)
+    return np.logical_not(np.isfinite(objectives).all(axis=1))
 
 
 def best_first(rng: np.random.Generator, objectives: Array, count: int) -> Array:

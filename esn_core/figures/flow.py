@@ -59,9 +59,9 @@ def between_modules(reservoir: Reservoir, options: Options) -> Figure:
             means[signed] += values.ravel().tolist()
             trace = heatmap(f"{sign} modules, {name}", values, names, "bits", len(traces))
             traces.append(trace | {"coloraxis": "coloraxis2" if signed else "coloraxis", "xgap": 1, "ygap": 1})
-    columns = len(by_task | differences) if differences else len(signs)
+    columns = len(by_task | differences)
     axes = [matrix_axes("module", 11)] * len(traces)
-    layout = style.facets(axes, [trace["name"] for trace in traces], columns, (0.09, 0.2), square=True)
+    layout = style.facets(axes, [trace["name"] for trace in traces], columns, (0.09, 0.22), square=True)
     layout["coloraxis"] = colour_scale(np.array(means[False]), "mean bits", False)
     if differences:
         layout["coloraxis2"] = colour_scale(np.array(means[True]), "difference", True)

@@ -1,6 +1,6 @@
 """A Pareto front. Each point carries its generation and its place on the front, so a click can open it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -55,11 +55,8 @@ def projection(
     """Two objectives of a front, over other fronts in grey, with one point ringed."""
     (x, y), traces = axes, []
     if backdrop:
-        trail = style.line(
-            "other generations",
-            *(np.concatenate([one[name] for one in backdrop]) for name in axes),
-            style.GREY,
-        )
+        xs, ys = (np.concatenate([one[name] for one in backdrop]) for name in axes)
+        trail = style.line("other generations", xs, ys, style.GREY)
         traces.append(trail | {"mode": "markers", "marker": {"size": 3, "opacity": 0.35}, "hoverinfo": "skip"})
     traces.append(scatter(front, generation, x, y, colouring))
     if chosen is not None:
@@ -79,7 +76,7 @@ def pairs(
     """Each pair of objectives. A box drawn in one sets limits for all."""
     opacity, traces, axes = np.where(within(front, above, below), 1, LEFT_OUT).tolist(), [], []
     for facet, (y, x) in enumerate(combinations(front, 2)):
-        points = scatter(front, generation, x, y, colouring) | {"selectedpoints": None}
+        points: Trace = scatter(front, generation, x, y, colouring) | {"selectedpoints": None}
         points["marker"] |= {"opacity": opacity, "size": 7}
         if facet:  # the first holds all the rows for the CSV
             del points["meta"]["columns"]
@@ -111,6 +108,8 @@ def parallel(front: Front, colouring: Colouring | None, above: Limits, below: Li
         "type": "parcoords",
         "dimensions": dimensions,
         "line": colour,
+        "rangefont": {"color": "rgba(0,0,0,0)"},
+        "labelfont": {"size": 13},
         "unselected": {"line": {"color": style.GREY, "opacity": 0.25}},
     }
     layout = {"margin": {"l": 36, "r": 36, "t": 48, "b": 20}, "uirevision": repr((above, below))}
@@ -129,12 +128,12 @@ def _ring(front: Front, x: str, y: str, index: int) -> Trace:
     return point | {"mode": "markers", "marker": marker, "hoverinfo": "skip"}
 
 
-def _colour_axis(colouring: Colouring | None) -> Mapping[str, Any]:
+def _colour_axis(colouring: Colouring | None) -> dict[str, Any]:
     if not colouring:
         return {}
     return {
         "coloraxis": {
-            "colorscale": style.SEQUENTIAL,
+            "colorscale": style.POINT_SCALE,
             "colorbar": style.colour_bar(MEASURES[colouring.measure].label),
         }
     }

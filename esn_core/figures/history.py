@@ -71,7 +71,7 @@ def _error(settings: ContinualSettings, rows: Rows) -> Figure:
         }
         for name, level in levels.items()
     ]
-    y_axis = style.log_axis("Mean squared error")
+    y_axis = style.log_axis("Mean squared error", dtick="D2")
     y_axis["autorangeoptions"] |= {"include": [0.9 * min(levels.values()), 1.2 * max(levels.values())]}
     return _over_generations(traces, y_axis, shapes=shapes)
 
@@ -128,13 +128,13 @@ CONTINUAL = {
         _error,
     ),
     "champion_modularity": Chart(
-        "Modularity of the champion",
-        "How well the weights of each sign fall into groups. Sparsity alone raises it too.",
+        "Modularity",
+        "How well the champion's weights of each sign fall into groups.",
         _champion_modularity,
     ),
     "hypervolume": Chart(
         "Hypervolume",
-        "The share of the box up to error 1 and a random reservoir's cost that the front dominates.",
+        "What the front dominates, up to error 1 and a random reservoir's cost.",
         partial(_single, "hypervolume", "Hypervolume"),
     ),
     "cost": Chart("Connection cost", "Sum of |weight| × distance. The band is the population's middle half.", _cost),
@@ -164,9 +164,4 @@ CAPACITY = {
         )
         for key in ("mc", "kr", "gr", "size")
     },
-    "archive": Chart(
-        "Archive",
-        "Reservoirs of any generation that no other has dominated.",
-        partial(_single, "archive_size", "Reservoirs"),
-    ),
 }

@@ -54,7 +54,7 @@ def node_matrices(
     order = np.argsort(modules.labels % (modules.number + 1), kind="stable")  # the unconnected come last
     names = [str(node) for node in order]
     x_axis, y_axis = matrix_axes("node", 9)
-    axes = [(x_axis | {"tickangle": 0, "nticks": 13}, y_axis | {"nticks": 19})] * len(matrices)
+    axes = [(x_axis | {"tickangle": 0}, y_axis)] * len(matrices)
     layout = style.facets(axes, list(matrices) if len(matrices) > 1 else (), gap=(0.1, 0), square=True)
     traces, boxes = [], []
     for facet, (name, matrix) in enumerate(matrices.items()):

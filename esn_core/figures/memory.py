@@ -15,10 +15,10 @@ def memory_curve(reservoir: Reservoir, _: Options) -> Figure:
     seen, unseen, delays = reservoir.capacity, reservoir.unseen_capacity, range(1, DELAYS + 1)
     reach = int(np.flatnonzero(seen.memory_curve > LEAST_MEMORY).max(initial=0))
     traces = [
-        style.line(f"probe: MC {number(seen.mc)}", delays, seen.memory_curve, style.BLUE)
+        style.line(f"probe: {number(seen.mc)}", delays, seen.memory_curve, style.BLUE)
         | {"fill": "tozeroy", "fillcolor": style.faded(style.BLUE, 0.15)},
-        style.line(f"unseen probe: MC {number(unseen.mc)}", delays, unseen.memory_curve, style.ORANGE, dash="dot"),
-        style.line("least that counts", [1, DELAYS], [LEAST_MEMORY] * 2, style.GREY, dash="dash", width=1),
+        style.line(f"unseen: {number(unseen.mc)}", delays, unseen.memory_curve, style.ORANGE, dash="dot"),
+        style.line("noise", [1, DELAYS], [LEAST_MEMORY] * 2, style.GREY, dash="dash", width=1),
     ]
     x_axis = style.axis("Delay (steps)", range=[1, min(1.5 * reach + 10, DELAYS)])
     return style.figure(traces, xaxis=x_axis, yaxis=style.axis("Squared correlation", range=[0, 1.03]))
@@ -59,7 +59,7 @@ def measures(reservoir: Reservoir, _: Options) -> Table:
 PANELS = {
     "memory": Panel(
         "Memory by delay",
-        "How well a linear readout recalls each past input, on held-out steps. MC is the area.",
+        "How well a linear readout recalls each past input, on held-out steps. MC sums what is above the noise.",
         memory_curve,
         height=430,
     ),

@@ -48,6 +48,9 @@ def network(reservoir: Reservoir, options: Options) -> Figure:
         nodes["marker"]["opacity"] = np.where(touched, 1, 0.3).tolist()
 
     found = reservoir.modules[options.modules]
+    for module in range(min(found.number, len(style.MODULE_COLOURS))):
+        swatch = {"mode": "markers", "marker": {"size": 11, "color": style.module_colour(module)}, "legend": "legend2"}
+        legend.append(style.line(module_name(module), [None], [None], style.GREY) | swatch)
     shown = f"{len(edges.weights):,} of {len(everything):,} edges" + ("" if node is None else f", at node {node}")
     modules = f"{found.number} {options.modules} modules, Q = {found.q:.2f}" if found.q is not None else None
     x_axis, y_axis = grid_axes(reservoir.places)
@@ -130,7 +133,7 @@ def arrows(
             "path": "".join(outline.format(*row) for row in points[classes == level].view(float).tolist()),
             "line": {
                 "color": style.faded(colour, (0.4 + 0.14 * level) * room),
-                "width": (0.8 + 0.45 * level) * room,
+                "width": (0.7 + 0.38 * level) * room,
             },
             "xref": x,
             "yref": y,

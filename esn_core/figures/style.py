@@ -18,6 +18,8 @@ SIGN_COLOURS = {"negative": BLUE, "positive": VERMILION}
 TASK_COLOURS = (GREEN, PURPLE)
 MODULE_COLOURS = ("#44bb99", "#eedd88", "#e7a1c9", "#99ddff", "#bbcc33", "#ee8866", "#b3a7f0", "#77aadd")
 SEQUENTIAL = "Viridis"
+# Viridis without its ends, which vanish as points on a dark or a light page.
+POINT_SCALE = [[0, "#6457b8"], [0.35, "#2a85a0"], [0.7, "#3fbc73"], [1, "#e3d219"]]
 FONT = "Inter, system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
 
 _AXIS = {
@@ -54,7 +56,7 @@ def axis(title: str, **more: Any) -> dict[str, Any]:
 
 def log_axis(title: str, **more: Any) -> dict[str, Any]:
     """For errors. One wild value does not flatten the rest: it lies beyond the edge."""
-    options = {"type": "log", "minorloglabels": "complete", "exponentformat": "power"}
+    options = {"type": "log", "minorloglabels": "complete", "tickformat": "~g"}
     return axis(title, **options, autorangeoptions={"clipmax": 1000, "clipmin": 1e-7}, **more)
 
 

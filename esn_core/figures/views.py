@@ -11,7 +11,9 @@ class View(NamedTuple):
     title: str
     question: str
     headline: tuple[str, ...]  # columns of the history
+    headline_note: str
     charts: dict[str, Chart]
+    run_cards: tuple[dict[str, int], ...]  # rows of the run's page: each card's width, in twelfths
     front_axes: tuple[str, str]
     front_colour: str | None
     landmarks: dict[str, str | None]  # each is best in an objective; None is the knee
@@ -20,13 +22,21 @@ class View(NamedTuple):
 
 
 _OVERVIEW = ("network", "behaviour", "transfer_entropy")
+_ONE_FOR_EACH_TASK = ("transfer_entropy", "significant", "flow_grid", "module_flow")
 
 VIEWS = {
     "continual": View(
         title="Connection cost and forgetting",
         question="Does cheap wiring keep a reservoir from forgetting one task while it learns another?",
         headline=("held_out_mse", "mse", "cost", "q_negative", "q_positive", "hypervolume"),
+        headline_note="The scores are the champion's: the reservoir with the least error on its own stream.",
         charts=history.CONTINUAL,
+        run_cards=(
+            {"error": 6, "champion_modularity": 3, "hypervolume": 3},
+            {"front": 6, "network": 6},
+            {"transfer_entropy": 8, "population_modularity": 4},
+            {"cost": 6, "diversity": 6},
+        ),
         front_axes=("cost", "mse"),
         front_colour=None,
         landmarks={"Champion": "mse", "Knee": None, "Cheapest": "cost"},
@@ -43,7 +53,14 @@ VIEWS = {
         title="Memory, rank and size",
         question="How much memory and separation can a small reservoir have, and still generalise?",
         headline=("hypervolume", "archive_hypervolume", "mc", "kr", "gr", "size"),
+        headline_note="The four objectives are the population's medians.",
         charts=history.CAPACITY,
+        run_cards=(
+            {"hypervolume": 5, "parallel": 7},
+            {"search": 3, "front": 9},
+            {"mc": 3, "kr": 3, "gr": 3, "size": 3},
+            {"network": 6, "transfer_entropy": 6},
+        ),
         front_axes=("size", "mc"),
         front_colour="gr",
         landmarks={"Most memory": "mc", "Knee": None, "Smallest": "size"},
@@ -53,12 +70,14 @@ VIEWS = {
             **memory.PANELS,
             "behaviour": memory.PANELS["memory"],
             "local": flow.PANELS["local"]._replace(wide=True, height=260),
-            "module_flow": flow.PANELS["module_flow"]._replace(height=320),
+            "measures": memory.PANELS["measures"]._replace(wide=True),
+            # With one task, these hold one figure instead of two.
+            **{name: flow.PANELS[name]._replace(wide=False, height=400) for name in _ONE_FOR_EACH_TASK},
         },
         tabs={
-            "overview": (*_OVERVIEW[:2], "singular_values", "measures", "transfer_entropy"),
+            "overview": (*_OVERVIEW, "singular_values", "measures"),
             "wiring": tuple(wiring.PANELS),
-            "flow": tuple(name for name in flow.PANELS if name != "difference"),
+            "flow": ("transfer_entropy", "significant", "local", "flow_grid", "module_flow"),
         },
     ),
 }

@@ -88,7 +88,7 @@ PANELS = {
     "weights": Panel("Weight matrix", "Ordered by module. Modular wiring fills the boxes.", weight_matrix, height=430),
     "modularity": Panel(
         "Modularity against chance",
-        f"Sparsity alone raises Q, so it is held against 100 shuffles of the same weights. A z above {CLEAR_Z} is clear.",
+        f"Sparsity alone raises Q, so it is held against 100 shuffles of the weights. A z above {CLEAR_Z} is clear.",
         modularity,
         height=None,
     ),

@@ -33,11 +33,11 @@ def drive(w: Array, w_in: Array, leak: float, u: Array) -> Array:
             b0 = fma(load(gain, 2 * pair + 1), u[t], load(bias, 2 * pair + 1))
             a1 = a2 = a3 = b1 = b2 = b3 = splat(w, 0.0)
             for quad in range(columns // 4):
-                j, at = np.uintp(4 * quad), (pair * columns + 4 * quad) * 2
+                j, at = 4 * quad, (pair * columns + 4 * quad) * 2
                 a0, b0 = _add_column(weights, at, x[j], a0, b0)
-                a1, b1 = _add_column(weights, at + 2, x[j + np.uintp(1)], a1, b1)
-                a2, b2 = _add_column(weights, at + 4, x[j + np.uintp(2)], a2, b2)
-                a3, b3 = _add_column(weights, at + 6, x[j + np.uintp(3)], a3, b3)
+                a1, b1 = _add_column(weights, at + 2, x[j + 1], a1, b1)
+                a2, b2 = _add_column(weights, at + 4, x[j + 2], a2, b2)
+                a3, b3 = _add_column(weights, at + 6, x[j + 3], a3, b3)
             store(pending, 2 * pair, (a0 + a1) + (a2 + a3))
             store(pending, 2 * pair + 1, (b0 + b1) + (b2 + b3))
         for v in range(-(-n // lanes)):

@@ -10,17 +10,18 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
+import numba.extending
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from esn_core.arrays import Array
 from esn_core.kernels.jit import helper
 
 Vector = Any
+intrinsic: Any = numba.extending.intrinsic  # its own annotations describe the definition, not the call
 _config: Any = numba.config
 _features = get_host_cpu_features() if _config.CPU_FEATURES is None else _config.CPU_FEATURES
 # Arm's 32 registers of 16 bytes hold as many 32-byte vectors as AVX2's 16 do.

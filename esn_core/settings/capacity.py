@@ -12,7 +12,7 @@ LARGEST_SIZE = 100  # the hypervolume's reference point is fixed just beyond it
 class Evolved(Section):
     weights: bool = Field(True, title="Evolve weights", description="Otherwise each child draws new ones.")
     dynamics: bool = Field(
-        True, title="Evolve leak and radius", description="Otherwise they are as set under Reservoir."
+        True, title="Evolve dynamics", description="Leak and radius. Otherwise they are as set under Reservoir."
     )
 
 
@@ -39,7 +39,7 @@ class Probe(Section):
 
 class Variation(Section):
     crossover_probability: Real = Field(
-        0.9, ge=0, le=1, title="Crossover probability", description="For each pair of parents."
+        0.9, ge=0, le=1, title="Crossover chance", description="For each pair of parents."
     )
     eta: Real = Field(
         15.0, ge=0, le=1000, title="Index η", description="For size, leak and radius; higher stays closer."
@@ -50,7 +50,7 @@ class Variation(Section):
         0.5,
         ge=0,
         le=1,
-        title="Rescale probability",
+        title="Rescale chance",
         description="That a child's input weights are all scaled.",
     )
     rescale_sigma: Real = Field(0.5, gt=0, le=5, title="Rescale σ", description="Of the factor's logarithm.")

@@ -58,7 +58,9 @@ class Streams(Section):
     held_out: Whole = Field(
         16, ge=1, le=256, title="Held-out streams", description="Streams that selection never sees."
     )
-    fresh: bool = Field(True, title="Fresh each generation", description="One fixed stream is learnt by heart.")
+    fresh: bool = Field(
+        True, title="Fresh streams", description="A new one each generation. A fixed one is learnt by heart."
+    )
 
 
 class Variation(Section):
@@ -66,7 +68,7 @@ class Variation(Section):
         "uniform", title="Crossover", description="Swap genes, or blend them (simulated binary)."
     )
     crossover_probability: Real = Field(
-        0.8, ge=0, le=1, title="Crossover probability", description="For each pair of parents."
+        0.8, ge=0, le=1, title="Crossover chance", description="For each pair of parents."
     )
     mutation: Annotated[Literal["zero-or-redraw", "redraw", "polynomial", "gaussian"], AnyCase] = Field(
         "zero-or-redraw", title="Mutation", description="What happens to a gene that mutates."
@@ -75,7 +77,7 @@ class Variation(Section):
         "each", title="Mutants", description="Each child may mutate, or one child in a generation."
     )
     mutation_probability: Real = Field(
-        0.8, ge=0, le=1, title="Mutation probability", description="That such a child does mutate."
+        0.8, ge=0, le=1, title="Mutation chance", description="That such a child does mutate."
     )
     gene_rate: Real = Field(
         0.01,

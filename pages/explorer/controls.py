@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, html, no_update
+from dash import ALL, Input, Output, State, callback, dcc, html, no_update
 
 import esn_core
 from esn_core.analysis.front import front_size
@@ -52,7 +52,7 @@ _BY_TAB = {
 def layout(tab: str, other: Choice, values: dict[str, Any]) -> list[Any]:
     controls = [_control(name, (_DEFAULTS | values).get(name, "")) for name in _BY_TAB.get(tab, ())]
     if tab == "flow":
-        controls += [html.Div(id="testing"), poller("surrogates", 300)]
+        controls += [html.Div(id="testing"), dcc.Store("tested"), poller("surrogates", 300)]
     if tab == "compare":
         controls += _other_chooser(other)
     return controls
@@ -118,11 +118,12 @@ on_client(
     Input("other-run", "value"),
     Input("other-generation", "value"),
     Input("other-individual", "value"),
+    State("other", "data"),
     prevent_initial_call=True,
 )
-def choose_other(run_id: str, generation: str, individual: int | str) -> tuple[Any, ...]:
+def choose_other(run_id: str, generation: str, individual: int | str, last_other: dict[str, Any]) -> tuple[Any, ...]:
     generations = esn_core.open_run(run_id).snapshots()
-    chosen = generations[-1] if ctx.triggered_id == "other-run" else int(generation)
+    chosen = int(generation) if run_id == last_other["run_id"] else generations[-1]
     open_store().runs.keep_snapshot(run_id, chosen)
     last = max(front_size(lookup.front(run_id, chosen)) - 1, 0)
     other = Choice(run_id, chosen, min(individual, last) if isinstance(individual, int) else 0)

@@ -34,9 +34,9 @@ def layout(run: esn_core.Run, record: RunRecord, choice: Choice) -> list[Any]:
         flex=1,
     )
     steps = [
-        dmc.Button("←", id="previous", **small, **{"aria-label": "Previous reservoir"}),  # type: ignore[arg-type]
+        dmc.Button("←", id="previous", **small, **{"aria-label": "Previous reservoir"}),
         *(dmc.Button(name, id={"landmark": name}, flex="auto", **small) for name in view.landmarks),
-        dmc.Button("→", id="next", **small, **{"aria-label": "Next reservoir"}),  # type: ignore[arg-type]
+        dmc.Button("→", id="next", **small, **{"aria-label": "Next reservoir"}),
     ]
     front = [
         graph("explored-front", 230, _front_figure(choice, view.front_colour, [])),
@@ -44,7 +44,7 @@ def layout(run: esn_core.Run, record: RunRecord, choice: Choice) -> list[Any]:
         dmc.Group([dmc.Button("Play", id="play", w=62, **small), slider], gap="xs"),
         dmc.Group(
             [
-                dmc.Checkbox(id="backdrop", label="Show all generations", size="xs"),
+                dmc.Checkbox(id="backdrop", label="Show all generations", size="xs", radius="sm"),
                 dmc.Button("Table", id="open-table", **small),
             ],
             justify="space-between",
@@ -81,7 +81,7 @@ def _heading(choice: Choice) -> list[Any]:
 
 
 def _scores(choice: Choice) -> list[html.Div]:
-    return stats(lookup.reservoir(*choice).overview())
+    return stats(lookup.reservoir(*choice).overview(), brief=True)
 
 
 def _front_figure(choice: Choice, colour: str | None, backdrop: list[int]) -> Figure:

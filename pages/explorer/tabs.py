@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, MATCH, Input, Output, State, callback, ctx, dcc, html
+from dash import ALL, MATCH, Input, Output, State, callback, ctx, html
 
 import esn_core
 from esn_core.errors import UserError
@@ -36,7 +36,7 @@ def layout(tab: str, choice: Choice, values: dict[str, Any]) -> html.Div:
         scores = card("Side by side", "A is the reservoir chosen on the left.", html.Div(id="comparison"), wide=True)
         return html.Div([scores, html.Div(id="compared", className="cards two wide")], className="cards two")
     cards = [_card(name, choice, values) for name in lookup.view(choice.run_id).tabs[tab]]
-    return html.Div([*cards, dcc.Store("tested")], className="cards two")
+    return html.Div(cards, className="cards two")
 
 
 def _card(name: str, choice: Choice, values: dict[str, Any]) -> html.Section:

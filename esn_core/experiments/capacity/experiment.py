@@ -103,7 +103,7 @@ class Capacity(Experiment):
 
 
 def _padded(matrices: list[Array], shape: tuple[int, ...], dtype: type) -> Array:
-    out = np.zeros((len(matrices), *shape), dtype)
+    out: Array = np.zeros((len(matrices), *shape), dtype)
     for room, matrix in zip(out, matrices, strict=True):
         room[: len(matrix), : matrix.shape[1]] = matrix
     return out

@@ -21,7 +21,7 @@ class CapacityReservoir(Reservoir):
 
     def __init__(self, settings: CapacitySettings, design: Design, scores: Array, generation: int) -> None:
         self._design, self._stored, self.probe_seed = design, scores, settings.probe.seed
-        w = scaled(design, scores["radius"], settings.precision)
+        w = scaled(design, float(scores["radius"]), settings.precision)
         columns = int(np.ceil(np.sqrt(len(w))))
         super().__init__(w, design.w_in, design.leak, columns, generation, settings.precision)
 

@@ -1,0 +1,79 @@
+"""Real processes for the tests."""
+
+import csv
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+ESN = [sys.executable, "-m", "esn_core"]
+SMALL = {"search.population": 24, "search.generations": 12}
+SMALL_CAPACITY = {"search.population": 12, "search.generations": 5, "reservoir.max_size": 30}
+
+
+def require(found, what):
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+def sets(changes):
+    return [part for key, value in changes.items() for part in ("--set", f"{key}={value}")]
+
+
+def esn(*arguments, status=0, **environment):
+    command = [*ESN, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=300, env=os.environ | environment)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def read_csv(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+@contextmanager
+def running(*command, **options):
+    """A process that is gone afterwards, with its children."""
+    with psutil.Popen(list(map(str, command)), text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                family = [process, *process.children(recursive=True)]
+                process.terminate()
+                for survivor in psutil.wait_procs(family, timeout=10)[1]:
+                    survivor.kill()
+
+
+@contextmanager
+def dashboard(*arguments, command=(*ESN, "serve"), port=0, **options):
+    with running(*command, "--port", port, *arguments, stdout=subprocess.PIPE, **options) as process:
+        process.url = re.search(r"http://\S+", process.stdout.readline())[0]
+        yield process

@@ -1,0 +1,168 @@
+"""The same tests on SQLite and on PostgreSQL."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import esn_core
+from esn_core import UserError, runner
+from esn_core.experiments.continual.experiment import Continual
+from esn_core.store import leases, open_store, schema
+from esn_core.store.database import connect
+from tests.support import SMALL, SMALL_CAPACITY
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def address(request, home, monkeypatch):
+    url = request.getfixturevalue("postgres")() if request.param == "postgresql" else f"sqlite:///{home}/runs.sqlite"
+    monkeypatch.setenv("ESN_DATABASE_URL", url)
+    return url
+
+
+@pytest.fixture
+def store(address):
+    return open_store()
+
+
+@pytest.fixture
+def engine(store, address, home):
+    engine = connect(address, home)
+    yield engine
+    engine.dispose()
+
+
+def expire_leases(engine):
+    with engine.begin() as connection:
+        connection.execute(schema.runs.update().values(lease=0))
+
+
+def count(engine, table):
+    with engine.connect() as connection:
+        return connection.scalar(sa.select(sa.func.count()).select_from(table))
+
+
+def test_the_migrations_build_the_schema(engine):
+    with engine.connect() as connection:
+        context = MigrationContext.configure(connection)
+        assert (context.get_current_revision(), compare_metadata(context, schema.metadata)) == (schema.REVISION, [])
+
+
+def test_a_store_from_a_newer_version_is_refused(engine, address, home):
+    with engine.begin() as connection:
+        connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(UserError, match="newer"):
+        connect(address, home)
+
+
+@pytest.mark.parametrize(("preset", "changes"), [("continual", SMALL), ("capacity-3", SMALL_CAPACITY)])
+def test_slicing_extending_and_threads_change_nothing(store, monkeypatch, preset, changes):
+    whole = esn_core.run(preset, changes | {"search.generations": 20}, progress=False)
+    monkeypatch.setenv("ESN_THREADS", "1")
+    monkeypatch.setattr(runner, "COMMIT_SECONDS", 0)
+    sliced = esn_core.submit(preset, changes | {"search.generations": 10})
+    [ticket], slices = store.leases.overdue(), 1
+    while ticket := runner.advance(store, ticket, seconds=0):
+        slices += 1
+    sliced.resume(13, progress=False).resume(20, progress=False)
+    assert slices == 11
+    assert store.runs.history(sliced.id) == store.runs.history(whole.id)
+    np.testing.assert_array_equal(sliced.snapshot().genes, whole.snapshot().genes)
+    assert sliced.settings == whole.settings
+
+
+def test_a_message_delivered_many_times_is_worked_once(store):
+    run = esn_core.submit("continual", SMALL)
+    [ticket] = store.leases.overdue()
+    assert store.leases.overdue() == []
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: runner.advance(store, ticket), range(4)))
+    assert (run.status, run.history()["generation"].tolist()) == ("finished", list(range(13)))
+
+
+def test_a_silent_worker_loses_the_run_and_cannot_write(store, engine):
+    run = esn_core.submit("continual", SMALL)
+    frozen = store.leases.claim(*store.leases.overdue())
+    assert run.status == "running"
+    expire_leases(engine)
+    assert run.status == "queued"
+    assert store.leases.claim(*store.leases.overdue())
+    assert not store.leases.renew(frozen)
+
+
+def test_stopping_keeps_what_was_stored_and_discards_the_rest(store):
+    run = esn_core.submit("continual", SMALL)
+    assert runner.advance(store, *store.leases.overdue(), on_commit=lambda _: run.stop()) is None
+    assert (run.status, run.history()["generation"].tolist()) == ("stopped", [0])
+    assert run.resume(progress=False).generation == 12
+    run.stop()
+    assert run.status == "finished"
+
+
+def test_a_finished_run_needs_more_generations_to_resume(store):
+    run = esn_core.run("continual", SMALL, progress=False)
+    for generations, cause in [(None, "reached generation 12"), (5, "reached generation 12"), (10**9, "generations")]:
+        with pytest.raises(UserError, match=cause):
+            run.queue(generations)
+    assert (run.status, run.record.generations) == ("finished", 12)
+
+
+def test_an_error_fails_the_run_with_its_message_and_it_can_be_resumed(store, monkeypatch):
+    run = esn_core.submit("continual", SMALL)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Continual, "survey", lambda *_: 1 / 0)
+        runner.advance(store, *store.leases.overdue())
+    assert (run.status, run.record.error) == ("failed", "ZeroDivisionError: division by zero")
+    assert (run.resume(progress=False).status, run.record.error) == ("finished", None)
+
+
+def test_a_run_that_kills_its_workers_fails(store, engine):
+    run = esn_core.submit("continual", SMALL)
+    while store.leases.claim(*store.leases.overdue()):
+        expire_leases(engine)
+    assert run.status == "failed"
+    assert "died" in run.record.error
+
+
+def test_snapshots_stay_bounded_but_an_opened_one_is_kept(store, engine, monkeypatch):
+    monkeypatch.setattr(runner, "COMMIT_SECONDS", 0)
+    monkeypatch.setattr(runner, "COMMIT_SHARE", np.inf)
+    run = esn_core.run("continual", SMALL, progress=False)
+    store.runs.keep_snapshot(run.id, 7)
+    run.resume(61, progress=False)
+    assert run.snapshots() == sorted([*range(0, 61, 5), 7, 12, 61])
+    assert count(engine, schema.snapshots) <= 16 + leases.PASSING_SNAPSHOTS + 1
+    assert len(run.front(8)["mse"]) == run.history()["front_size"][8]
+    with pytest.raises(UserError, match="nearest kept is 7"):
+        run.reservoir(0, generation=8)
+    assert sum(map(runner.has_lasting_snapshot, range(1_000_001))) < 100
+
+
+def test_deleting_removes_all_of_one_run_only(store, engine):
+    kept, doomed = (esn_core.run("continual", SMALL, progress=False) for _ in range(2))
+    doomed.delete()
+    assert [run.id for run in esn_core.runs()] == [kept.id]
+    assert [count(engine, table) for table in (schema.generations, schema.checkpoints)] == [13, 1]
+    with pytest.raises(UserError, match=doomed.id):
+        doomed.stop()
+
+
+def test_names_stay_text(store):
+    run = esn_core.submit(name="'); DROP TABLE runs; -- <b>結合</b>")
+    for bad in ("  ", "x" * 121, "a\x1b[2J"):
+        with pytest.raises(UserError, match="name"):
+            run.rename(bad)
+    assert run.record.name == "'); DROP TABLE runs; -- <b>結合</b>"
+    assert run.record.created == pytest.approx(time.time(), abs=60)
+
+
+def test_workers_are_counted_while_they_announce_themselves(store):
+    for name in ("a", "b", "a"):
+        store.leases.announce_worker(name)
+    assert store.leases.worker_count() == 2
+    store.leases.announce_worker("a", alive=False)
+    assert store.leases.worker_count() == 1
