@@ -110,8 +110,7 @@
 
     gatherOptions(values, ids, options) {
       const gathered = { ...options, ...Object.fromEntries(ids.map(({ option }, i) => [option, values[i]])) };
-      const edited = dash.callback_context.triggered.length === 1; // a new tab's controls all arrive at once
-      return edited ? gathered : dash.no_update;
+      return ids.some(({ option }) => gathered[option] !== options[option]) ? gathered : dash.no_update;
     },
 
     // A click on a node isolates it, and one on a cell of a heatmap chooses that pair.

@@ -3,6 +3,7 @@
 import csv
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -77,3 +78,14 @@ def dashboard(*arguments, command=(*ESN, "serve"), port=0, **options):
     with running(*command, "--port", port, *arguments, stdout=subprocess.PIPE, **options) as process:
         process.url = re.search(r"http://\S+", process.stdout.readline())[0]
         yield process
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = require(next(filter(None, map(shutil.which, names)), None), "Chromium on PATH")
+    flags = ["--disable-background-networking", "--disable-component-update", "--enable-unsafe-swiftshader"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)

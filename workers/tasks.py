@@ -21,7 +21,13 @@ app.conf.update(
     broker_read_url=BROKER_URL or "embedded",
     broker_write_url=BROKER_URL or "embedded",
     broker_transport=None if BROKER_URL else "workers.broker:Transport",
-    broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0},
+    broker_transport_options={
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+        "max_retries": 0,
+        # An acknowledgement that fails while Redis is down would hold the worker's one slot for ever.
+        "ack_emulation": False,
+    },
     broker_connection_max_retries=None,
     task_publish_retry_policy={"max_retries": 1},
     task_default_queue="esn",

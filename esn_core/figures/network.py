@@ -68,6 +68,7 @@ def network(reservoir: Reservoir, options: Options) -> Figure:
             "yanchor": "bottom",
             "itemclick": False,
         },
+        legend2={"x": 1, "y": 0.5, "yanchor": "middle", "itemclick": False, "font": {"size": 11}},
     )
 
 
@@ -105,9 +106,12 @@ def node_markers(reservoir: Reservoir, options: Options, pixels: int) -> Trace:
 
 
 def edge_tips(places: Array, edges: Edges, quantity: str) -> Trace:
-    """Invisible points at the middle of each edge, for hovering, and the rows of the figure's CSV."""
+    """Invisible points near the middle of each edge, for hovering, and the rows of the figure's CSV."""
     start, bend, end = _curves(places, edges)
-    middle = (start + 2 * bend + end) / 4
+    t = np.array([[0.5], [0.42], [0.58], [0.34]])
+    along = (1 - t) ** 2 * start + 2 * t * (1 - t) * bend + t**2 * end
+    clear = np.abs(along - along.round()) > NODE_RADIUS  # one that lay on a node would take its clicks
+    middle = along[clear.argmax(axis=0), np.arange(len(start))]
     return style.line(quantity, middle.real.round(3), middle.imag.round(3), style.GREY, width=0) | {
         "customdata": [list(edge) for edge in zip(*(column.tolist() for column in edges), strict=True)],
         "meta": {"columns": ["source", "target", quantity]},

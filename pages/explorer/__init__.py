@@ -42,13 +42,13 @@ def layout(
                         id="tab",
                         value=tab,
                     ),
-                    html.Div(controls.layout(tab, compared, {}), id="controls"),
-                    html.Div(tabs.layout(tab, choice, {}), id="tab-body"),
+                    html.Div(controls.layout(tab, compared, controls.DEFAULTS), id="controls"),
+                    html.Div(tabs.layout(tab, choice, controls.DEFAULTS), id="tab-body"),
                 ]
             ),
             dcc.Store("choice", data=choice._asdict()),
             dcc.Store("other", data=compared._asdict()),
-            dcc.Store("options", data={}),
+            dcc.Store("options", data=controls.DEFAULTS),
         ],
         className="explorer",
     )

@@ -14,19 +14,18 @@ class Choice(NamedTuple):
 
 
 def flow_options(values: dict[str, Any]) -> FlowOptions:
-    return FlowOptions(**{name: values[name] for name in ("bins", "history", "length") if name in values})
+    return FlowOptions(values["bins"], values["history"], values["length"])
 
 
 def options_for(choice: Choice, values: dict[str, Any]) -> Options:
-    """`values` holds the controls that the reader has seen, by name."""
-    flow, defaults = flow_options(values), Options()
-    source, target = _whole(values.get("source")), _whole(values.get("target"))
+    """From the values of the controls, by name."""
+    flow, source, target = flow_options(values), _whole(values["source"]), _whole(values["target"])
     return Options(
-        modules=values.get("modules", defaults.modules),
-        signs=values.get("signs", defaults.signs),
-        strongest=int(values.get("strongest", defaults.strongest)),
-        node=_whole(values.get("node")),
-        stream=_whole(values.get("stream")) or 0,
+        modules=values["modules"],
+        signs=values["signs"],
+        strongest=int(values["strongest"]),
+        node=_whole(values["node"]),
+        stream=_whole(values["stream"]) or 0,
         flow=flow,
         pair=None if source is None or target is None else (source, target),
         ancestor=lambda: lookup.reservoir(choice.run_id, 0, 0),

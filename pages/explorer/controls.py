@@ -10,7 +10,6 @@ from esn_core.analysis.front import front_size
 from esn_core.analysis.modularity import SIGNS
 from esn_core.analysis.transfer_entropy import MOST_BINS, SURROGATES
 from esn_core.errors import UserError
-from esn_core.experiments.reservoir import FlowOptions
 from esn_core.figures.network import MOST_EDGES
 from esn_core.figures.panels import Options
 from esn_core.store import open_store
@@ -39,7 +38,6 @@ _DEFAULTS = {
     "strongest": str(Options.strongest),
     "stream": 0,
 }
-_DEFAULTS |= vars(FlowOptions())
 _BY_TAB = {
     "overview": ("modules", "signs", "strongest", "node"),
     "wiring": ("modules", "signs", "strongest", "node"),
@@ -50,7 +48,7 @@ _BY_TAB = {
 
 
 def layout(tab: str, other: Choice, values: dict[str, Any]) -> list[Any]:
-    controls = [_control(name, (_DEFAULTS | values).get(name, "")) for name in _BY_TAB.get(tab, ())]
+    controls = [_control(name, values[name]) for name in _BY_TAB.get(tab, ())]
     if tab == "flow":
         controls += [html.Div(id="testing"), dcc.Store("tested"), poller("surrogates", 300)]
     if tab == "compare":
