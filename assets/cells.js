@@ -7,10 +7,11 @@
       element(window.dash_core_components.Link, { href: `/runs/${data.id}`, className: "link" }, value),
     Status: ({ value }) => element("span", { className: `status ${value}` }, value),
     Progress: ({ value, data }) =>
-      element("div", { className: "cell-progress" }, data.generations, element("div", { style: { "--done": `${100 * value}%` } })),
+      element("div", { className: "cell-progress" }, value, element("div", { style: { "--done": `${100 * data.progress}%` } })),
   };
 
   window.dashAgGridFunctions = {
+    byProgress: (_a, _b, first, second) => first.data.progress - second.data.progress,
     localTime: (seconds) =>
       new Date(1000 * seconds).toLocaleString([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" }),
   };

@@ -40,7 +40,7 @@ def timed_click(page: Any, index: int) -> float:
 def main() -> None:
     with scratch_home(), chromium() as browser, dashboard() as server:
         page = browser.new_page(base_url=server.url, viewport={"width": 1400, "height": 1000})
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(120_000)
         esn_core.submit("continual", {"search.generations": 1}).wait()  # the workers are up, and have compiled
         page.goto("/")
         page.wait_for_timeout(5000)

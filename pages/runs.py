@@ -27,7 +27,8 @@ def layout(**_: str) -> html.Div:
         {"field": "experiment"},
         {"field": "seed", "flex": 0.6, "minWidth": 70},
         {"field": "status", "cellRenderer": "Status", "minWidth": 110},
-        {"field": "progress", "cellRenderer": "Progress", "flex": 1.4, "minWidth": 140},
+        {"field": "generations", "headerName": "Progress", "cellRenderer": "Progress", "flex": 1.4, "minWidth": 140}
+        | {"comparator": {"function": "byProgress"}},
         *(
             {"field": name, "headerName": MEASURES[name].brief, "headerTooltip": MEASURES[name].help}
             | {"valueFormatter": {"function": f"params.data.shown.{name}"}, "cellDataType": "number"}

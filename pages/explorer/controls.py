@@ -10,6 +10,7 @@ from esn_core.analysis.front import front_size
 from esn_core.analysis.modularity import SIGNS
 from esn_core.analysis.transfer_entropy import MOST_BINS, SURROGATES
 from esn_core.errors import UserError
+from esn_core.experiments.reservoir import FlowOptions
 from esn_core.figures.network import MOST_EDGES
 from esn_core.figures.panels import Options
 from esn_core.store import open_store
@@ -32,12 +33,8 @@ _NUMBERS: dict[str, tuple[str, dict[str, Any]]] = {
     "source": ("From node", {"placeholder": "auto", "w": 80}),
     "target": ("To node", {"placeholder": "auto", "w": 80}),
 }
-_DEFAULTS = {
-    "modules": Options.modules,
-    "signs": Options.signs,
-    "strongest": str(Options.strongest),
-    "stream": 0,
-}
+DEFAULTS: dict[str, Any] = dict.fromkeys(_NUMBERS, "") | vars(FlowOptions())
+DEFAULTS |= {"modules": Options.modules, "signs": Options.signs, "strongest": str(Options.strongest), "stream": 0}
 _BY_TAB = {
     "overview": ("modules", "signs", "strongest", "node"),
     "wiring": ("modules", "signs", "strongest", "node"),
