@@ -10,6 +10,12 @@
     return { id: triggered_id, value: triggered[0]?.value };
   }
 
+  function cardsInSight() {
+    const inSight = ({ top, bottom }) => bottom > 0 && top < window.innerHeight;
+    const cards = [...document.querySelectorAll("[id^=card-]")];
+    return cards.filter((card) => inSight(card.getBoundingClientRect())).map(({ id }) => id.replace("card-", ""));
+  }
+
   function setLimits(name, range) {
     const outward = (value, round) => (value == null ? "" : round(value * 100) / 100);
     dash.set_props({ limit: name, side: "above" }, { value: outward(range && Math.min(...range), Math.floor) });
@@ -23,7 +29,7 @@
       const waiting = answered.number !== asked.number;
       if (document.hidden || (waiting && Date.now() - asked.time < patience)) return dash.no_update;
       const next = waiting ? Math.min(2 * patience, MOST_PATIENCE) : PATIENCE;
-      return { number: asked.number + 1, time: Date.now(), patience: next };
+      return { number: asked.number + 1, time: Date.now(), patience: next, in_sight: cardsInSight() };
     },
 
     enableActions(targets, buttons, forOneRun) {

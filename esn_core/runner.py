@@ -20,8 +20,8 @@ from esn_core.store import Store
 from esn_core.store.leases import LEASE_SECONDS
 from esn_core.store.records import Progress, Row, Snapshot, Ticket
 
-COMMIT_SECONDS = 0.4
-COMMIT_SHARE = 0.05  # of the time at most, however large the checkpoint
+COMMIT_SECONDS = 0.5
+COMMIT_SHARE = 0.03  # of the time at most, however large the checkpoint
 
 log = logging.getLogger(__name__)
 

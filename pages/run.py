@@ -1,6 +1,5 @@
 """A run, live."""
 
-import time
 from typing import Any
 
 import dash
@@ -15,11 +14,11 @@ from esn_core.figures.views import VIEWS, View
 from esn_core.settings import to_toml
 from esn_core.store import open_store
 from esn_core.store.records import Row, RunRecord
-from pages import actions, run_front
+from pages import actions, lookup, run_front
 from pages.components import answered, asked, card, duration, go_to, graph, page, poller, reservoir_url, stats
 
 CHAMPION_PANELS = ("network", "transfer_entropy")
-CHAMPION_SECONDS = 2.0  # between redraws while the run goes on
+POLLS_PER_CHAMPION = 2
 NO_GENERATION = "No generation yet."
 
 
@@ -32,10 +31,15 @@ def layout(run_id: str = "", **_: str) -> html.Div:
     for name, chart in view.charts.items():
         figure = _chart(view, name, record, rows)
         cards[name] = card(chart.title, chart.help, graph({"chart": name}, 280, figure), downloads=True)
-    for name, figure in zip(CHAMPION_PANELS, _champion(run, record, view), strict=True):
+    for name in CHAMPION_PANELS:
+        figure = _champion(record, view, name)
         title = f"{next(iter(view.landmarks))}: {view.panels[name].title.lower()}"
         cards[name] = card(title, view.panels[name].help, graph({"champion": name}, 400, figure), downloads=True)
-    placed = [html.Div(cards[name], style={"--span": span}) for row in view.run_cards for name, span in row.items()]
+    placed = [
+        html.Div(cards[name], id=f"card-{name}", style={"--span": span})
+        for row in view.run_cards
+        for name, span in row.items()
+    ]
     settings = html.Details(
         [html.Summary("Settings"), dmc.Code(to_toml(record.settings), id="settings", block=True)],
         className="card",
@@ -52,8 +56,15 @@ def layout(run_id: str = "", **_: str) -> html.Div:
             dcc.Store("signs", data=run.experiment.objective_signs),
             dcc.Store("run-id", data=run.id),
             dcc.Store("front-generation", data=_cursor(record) if record.latest else None),
-            dcc.Store("drawn", data=_drawn(record)),
-            poller("run", 600),
+            dcc.Store(
+                "drawn",
+                data={
+                    "state": _state(record),
+                    "generation": _cursor(record),
+                    "cards": dict.fromkeys(cards, _cursor(record)),
+                },
+            ),
+            poller("run", 1000),
         ]
     )
 
@@ -62,15 +73,8 @@ def _cursor(record: RunRecord) -> int:
     return record.generation if record.latest else -1
 
 
-def _drawn(record: RunRecord) -> dict[str, Any]:
-    """What the page shows, so that the next poll sends only what is new."""
-    state = [record.name, record.status, record.generations, _waiting_for(record)]
-    return {
-        "state": state,
-        "generation": _cursor(record),
-        "champion": _cursor(record),
-        "champion_time": time.time(),
-    }
+def _state(record: RunRecord) -> list[Any]:
+    return [record.name, record.status, record.generations, _waiting_for(record)]
 
 
 def _rows_after(record: RunRecord, generation: int) -> list[Row]:
@@ -91,13 +95,12 @@ def _appended(figure: Figure) -> Patch:
     return patch
 
 
-def _champion(run: esn_core.Run, record: RunRecord, view: View) -> list[Any]:
-    panels = [view.panels[name] for name in CHAMPION_PANELS]
+def _champion(record: RunRecord, view: View, name: str) -> Any:
+    panel = view.panels[name]
     try:
-        reservoir = run.reservoir(0, record.generation)
+        return panel.render(lookup.reservoir(record.id, record.generation, 0), Options(strongest=60))
     except UserError as error:
-        return [panel.excuse(str(error) if record.latest else NO_GENERATION) for panel in panels]
-    return [panel.render(reservoir, Options(strongest=60)) for panel in panels]
+        return panel.excuse(str(error) if record.latest else NO_GENERATION)
 
 
 def _title(record: RunRecord) -> list[Any]:
@@ -134,7 +137,7 @@ def _progress(record: RunRecord, view: View) -> list[Any]:
             [html.Span(" · ".join(words), id="progress-text"), link if record.latest else None],
             className="bar",
         ),
-        dmc.Progress(value=100 * record.generation / record.generations, size="sm", **label),
+        dmc.Progress(value=100 * record.generation / record.generations, size="sm", transitionDuration=0, **label),
         html.Div(note, className="problem" if record.error else "verdict") if note else None,
         html.Div(
             [html.Dl(stats({name: record.latest[name] for name in view.headline})), html.P(view.headline_note)],
@@ -157,34 +160,42 @@ def _progress(record: RunRecord, view: View) -> list[Any]:
     prevent_initial_call=True,
 )
 def refresh(question: dict[str, Any], drawn: dict[str, Any], run_id: str) -> tuple[Any, ...]:
+    """`drawn` holds the generation that each card shows, so that only what is new is sent."""
     names = [output["id"]["chart"] for output in ctx.outputs_list[0]]
     charts: list[Any] = [no_update] * len(names)
     champion: list[Any] = [no_update] * len(CHAMPION_PANELS)
     try:
-        run = esn_core.open_run(run_id)
+        record = open_store().runs.get(run_id)
     except UserError:  # it was deleted
         go_to("/runs")
         return charts, champion, no_update, no_update, question
-    record = run.record
-    view, now = VIEWS[record.settings.experiment], _drawn(record)
-    moved = now["generation"] > drawn["generation"]
-    if moved:
-        rows = _rows_after(record, drawn["generation"])
-        charts = [_chart(view, name, record, rows) for name in names]
-        if drawn["generation"] >= 0:
-            charts = [_appended(figure) for figure in charts]
-    if now["state"] != drawn["state"]:
+    shown = drawn["cards"]
+    view, state, latest = VIEWS[record.settings.experiment], _state(record), _cursor(record)
+    if state != drawn["state"]:
         set_props("run-title", {"children": _title(record)})
         set_props("targets", {"data": [actions.target(record)]})
         set_props("settings", {"children": to_toml(record.settings)})
-    if moved or now["state"] != drawn["state"]:
+    if state != drawn["state"] or latest > drawn["generation"]:
         set_props("run-progress", {"children": _progress(record, view)})
-    rested = now["champion_time"] - drawn["champion_time"] > CHAMPION_SECONDS
-    if now["champion"] > drawn["champion"] and (rested or drawn["champion"] < 0 or not record.active):
-        champion = _champion(run, record, view)
-    else:
-        now |= {key: drawn[key] for key in ("champion", "champion_time")}
-    return charts, champion, record.generation if moved else no_update, now, question
+
+    # Drawing takes cores from the run, so while it goes on, cards out of sight wait.
+    due = {
+        name
+        for name, generation in shown.items()
+        if generation < latest and (generation < 0 or not record.active or name in question["in_sight"])
+    }
+    if due_charts := due.intersection(names):
+        rows = _rows_after(record, min(shown[name] for name in due_charts))
+        for name in due_charts:
+            figure = _chart(view, name, record, [row for row in rows if row["generation"] > shown[name]])
+            charts[names.index(name)] = figure if shown[name] < 0 else _appended(figure)
+    if record.active and shown[CHAMPION_PANELS[0]] >= 0 and question["number"] % POLLS_PER_CHAMPION:
+        due -= set(CHAMPION_PANELS)
+    if due.intersection(CHAMPION_PANELS):
+        champion = [_champion(record, view, name) if name in due else no_update for name in CHAMPION_PANELS]
+    now = {"state": state, "generation": latest, "cards": shown | dict.fromkeys(due, latest)}
+    front = latest if due.difference(names, CHAMPION_PANELS) else no_update
+    return charts, champion, front, now, question
 
 
 dash.register_page(__name__, path_template="/runs/<run_id>", title="Run · ESN Evolve", layout=layout)

@@ -33,6 +33,7 @@ def centre(element):
 def click_on(page, element):
     """Plotly listens on a layer above its marks, and takes a click for what it was hovering over."""
     page.mouse.move(*centre(element), steps=3)
+    page.wait_for_timeout(200)
     page.locator(".hovertext").first.wait_for()
     page.mouse.down()
     page.mouse.up()
