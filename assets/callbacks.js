@@ -4,6 +4,12 @@
   const PATIENCE = 3000;
   const MOST_PATIENCE = 24000;
 
+  // A redraw would end a zoom or a brush that is under way.
+  let dragging = false;
+  for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel"]) {
+    addEventListener(type, ({ buttons }) => (dragging = buttons > 0), true);
+  }
+
   /** The id and value of what set the running callback off. */
   function trigger() {
     const { triggered, triggered_id } = dash.callback_context;
@@ -27,7 +33,7 @@
     ask(_, asked, answered) {
       const patience = asked.patience ?? PATIENCE;
       const waiting = answered.number !== asked.number;
-      if (document.hidden || (waiting && Date.now() - asked.time < patience)) return dash.no_update;
+      if (document.hidden || dragging || (waiting && Date.now() - asked.time < patience)) return dash.no_update;
       const next = waiting ? Math.min(2 * patience, MOST_PATIENCE) : PATIENCE;
       return { number: asked.number + 1, time: Date.now(), patience: next, in_sight: cardsInSight() };
     },

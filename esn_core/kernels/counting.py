@@ -67,19 +67,21 @@ def _add_past(counts: Array, row: int, totals: Array, n_log_n: Array, out: Array
         own += n_log_n[total]
     if seen == 0:
         return
-    for source in range(n):
-        information, in_bin_zero = n_log_n[seen] - own, seen
-        for level in range(bins - 1):
-            in_bin = 0
-            for following in range(bins):
-                count = int(counts[following * row + level * n + source])
-                information += n_log_n[count]
-                in_bin += count
-            information -= n_log_n[in_bin]
-            in_bin_zero -= in_bin
+    # Bin 0 gets what the other bins have not taken: of each next state, and in the last row, of them all.
+    taken, in_bin = np.zeros((bins + 1, n), np.uint32), np.zeros(n, np.uint32)
+    for level in range(bins - 1):
         for following in range(bins):
-            rest = totals[following]
-            for level in range(bins - 1):
-                rest -= int(counts[following * row + level * n + source])
-            information += n_log_n[rest]
-        out[source] += information - n_log_n[in_bin_zero]
+            cells = counts[following * row + level * n :]
+            for source in range(n):
+                count = np.uint32(cells[source])
+                out[source] += n_log_n[count]
+                in_bin[source] += count
+                taken[following, source] += count
+        for source in range(n):
+            out[source] -= n_log_n[in_bin[source]]
+            taken[bins, source] += in_bin[source]
+            in_bin[source] = 0
+    for source in range(n):
+        for following in range(bins):
+            out[source] += n_log_n[totals[following] - taken[following, source]]
+        out[source] += n_log_n[seen] - own - n_log_n[seen - taken[bins, source]]

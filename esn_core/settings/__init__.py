@@ -71,11 +71,14 @@ def _read(spec: Spec) -> Mapping[str, Any]:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise UserError(f"{path} is over {LARGEST_FILE:,} bytes, too large for a file of settings")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise UserError(f"{path} cannot be read as TOML: {error}") from None
+    if not values:
+        raise UserError(f"{path} holds no settings")
+    return values
 
 
 def _validate(values: dict[str, Any]) -> Settings:

@@ -12,6 +12,7 @@ from esn_core.errors import UserError
 from esn_core.figures.front import projection
 from esn_core.figures.measures import MEASURES
 from esn_core.figures.style import Figure, number
+from esn_core.store import open_store
 from esn_core.store.records import RunRecord
 from pages import lookup
 from pages.components import card, data_grid, graph, on_client, stats
@@ -21,6 +22,7 @@ from pages.run_front import colour_chooser, colouring
 
 def layout(run: esn_core.Run, record: RunRecord, choice: Choice) -> list[Any]:
     view, generations = lookup.view(run.id), run.snapshots()
+    open_store().runs.keep_snapshot(run.id, generations[-1])  # the end of the slider, if the run goes on
     small: dict[str, Any] = {"variant": "default", "size": "compact-sm", "fz": "xs"}
     slider = dmc.Slider(
         id="generation",
