@@ -28,9 +28,12 @@ def layout(run_id: str = "", **_: str) -> html.Div:
     record = run.record
     view, rows = VIEWS[record.settings.experiment], _rows_after(record, -1)
     cards = run_front.cards(view, run.experiment.objective_signs)
+    tall = {name for row in view.run_cards if row.keys() & CHAMPION_PANELS for name in row}
     for name, chart in view.charts.items():
         figure = _chart(view, name, record, rows)
-        cards[name] = card(chart.title, chart.help, graph({"chart": name}, 280, figure), downloads=True)
+        cards[name] = card(
+            chart.title, chart.help, graph({"chart": name}, 400 if name in tall else 280, figure), downloads=True
+        )
     for name in CHAMPION_PANELS:
         figure = _champion(record, view, name)
         title = f"{next(iter(view.landmarks))}: {view.panels[name].title.lower()}"

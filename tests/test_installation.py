@@ -24,7 +24,9 @@ def test_an_installation_serves_the_dashboard_and_runs_a_job(request, tmp_path, 
         call(python, "-m", "pip", "wheel", "--quiet", "--no-deps", root)
         [package] = tmp_path.glob("*.whl")
     call(python, "-m", "pip", "install", "--quiet", "--no-compile", "-c", root / "constraints.txt", package)
-    assert not [name for name in ("app.py", "pages", "workers") if any(tmp_path.glob(f"env/lib/*/site-packages/{name}"))]
+    assert not [
+        name for name in ("app.py", "pages", "workers") if any(tmp_path.glob(f"env/lib/*/site-packages/{name}"))
+    ]
 
     with dashboard("--workers", 1, command=(esn, "serve"), cwd=tmp_path) as server:
         for path, expected in [("/", "ESN Evolve"), ("/_dash-layout", "Launch"), ("/assets/style.css", ".card")]:

@@ -59,7 +59,12 @@ def test_a_bad_setting_is_named(changes, expected):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"seed = \n", "line 1"), ("seed = 1".encode("utf-16"), "UTF-8"), (b"#" * 1_000_001, "too large"), (b"", "no settings")],
+    [
+        (b"seed = \n", "line 1"),
+        ("seed = 1".encode("utf-16"), "UTF-8"),
+        (b"#" * 1_000_001, "too large"),
+        (b"", "no settings"),
+    ],
     ids=["syntax", "encoding", "size", "empty"],
 )
 def test_a_bad_file_is_explained(tmp_path, content, cause):

@@ -62,7 +62,10 @@ def projection(
     if chosen is not None:
         traces.append(_ring(front, x, y, chosen))
     layout = {"showlegend": False, "margin": {"l": 56, "r": 12, "t": 22, "b": 44}, **_colour_axis(colouring)}
-    return style.figure(traces, xaxis=_axis(x), yaxis=_axis(y), uirevision=f"backdrop {bool(backdrop)}", **layout)
+    y_axis, drawn = _axis(y), np.concatenate([one[y] for one in (front, *backdrop)])
+    if MEASURES[y].logarithmic and 4 < drawn.max() / max(drawn.min(), 1e-30) < 1000:
+        y_axis["dtick"] = "D2"  # Plotly would label every digit, one over the other
+    return style.figure(traces, xaxis=_axis(x), yaxis=y_axis, uirevision=f"backdrop {bool(backdrop)}", **layout)
 
 
 def pairs(

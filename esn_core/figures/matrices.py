@@ -62,7 +62,7 @@ def node_matrices(
         start, (x, y) = -0.5, style.on_axes(facet).values()
         for module, members in enumerate(modules.members()):
             end = start + len(members)
-            outline = {"color": style.module_colour(module), "width": 1.5}
+            outline = {"color": style.module_colour(module), "width": 2.5 if signed else 1.5}
             corners = {"x0": start, "x1": end, "y0": start, "y1": end, "xref": x, "yref": y}
             boxes.append({"type": "rect", "line": outline, **corners})
             place = {"xref": f"{x} domain", "yref": y, "xanchor": "left", "font": {"size": 10}}

@@ -61,7 +61,6 @@ PANELS = {
         "Memory by delay",
         "How well a linear readout recalls each past input, on held-out steps. MC sums what is above the noise.",
         memory_curve,
-        height=430,
     ),
     "singular_values": Panel(
         "Singular values of the states",
@@ -73,5 +72,6 @@ PANELS = {
         "Driven by the input alone, with no feedback, and scored on steps that the readout never saw.",
         measures,
         height=None,
+        wide=True,
     ),
 }

@@ -123,20 +123,21 @@ def edge_tips(places: Array, edges: Edges, quantity: str) -> Trace:
 def arrows(
     places: Array, edges: Edges, largest: float, colour: str, crowd: int, facet: int = 0
 ) -> list[dict[str, Any]]:
-    """Shapes for the edges, wider and more solid with strength. The more there are, the fainter all become."""
+    """Shapes for the edges, wider and more solid with strength. The more there are, the more the weak ones fade."""
     start, bend, end = _curves(places, edges)
     back = HEAD * (bend - end) / np.abs(bend - end)
     points = np.stack([start, bend, end, end + back * (1 + 0.45j), end, end + back * (1 - 0.45j)], axis=1)
     outline = "M{:.2f},{:.2f}Q{:.2f},{:.2f} {:.2f},{:.2f}M{:.2f},{:.2f}L{:.2f},{:.2f}L{:.2f},{:.2f}"
     classes = np.minimum(np.abs(edges.weights) / largest * STRENGTHS, STRENGTHS - 1).astype(int)
     room = min(1.0, (50 / max(crowd, 1)) ** 0.33)
+    opacities = np.linspace(0.4 * room**2, 0.95 * room**0.5, STRENGTHS)
     x, y = style.on_axes(facet).values()
     return [
         {
             "type": "path",
             "path": "".join(outline.format(*row) for row in points[classes == level].view(float).tolist()),
             "line": {
-                "color": style.faded(colour, (0.4 + 0.14 * level) * room),
+                "color": style.faded(colour, opacities[level]),
                 "width": (0.7 + 0.38 * level) * room,
             },
             "xref": x,

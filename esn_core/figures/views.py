@@ -46,7 +46,7 @@ VIEWS = {
             "wiring": tuple(wiring.PANELS),
             "forgetting": tuple(name for name in forgetting.PANELS if name != "behaviour"),
             "flow": tuple(flow.PANELS),
-            "memory": ("measures", "singular_values", "memory"),
+            "memory": tuple(memory.PANELS),
         },
     ),
     "capacity": View(
@@ -68,9 +68,9 @@ VIEWS = {
             **wiring.PANELS,
             **flow.PANELS,
             **memory.PANELS,
-            "behaviour": memory.PANELS["memory"],
+            "behaviour": memory.PANELS["memory"]._replace(height=430),
             "local": flow.PANELS["local"]._replace(wide=True, height=260),
-            "measures": memory.PANELS["measures"]._replace(wide=True),
+            "singular_values": memory.PANELS["singular_values"]._replace(height=400),
             # With one task, these hold one figure instead of two.
             **{name: flow.PANELS[name]._replace(wide=False, height=400) for name in _ONE_FOR_EACH_TASK},
         },

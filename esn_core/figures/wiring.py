@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from esn_core.analysis.graph import graph_measures, strongest_edges
+from esn_core.analysis.graph import Edges, graph_measures, strongest_edges
 from esn_core.analysis.modularity import SIGNS
 from esn_core.experiments.reservoir import Reservoir, grid_distances
 from esn_core.figures import style
@@ -20,6 +20,7 @@ MEASURE_NAMES = {
     "strong_components": "Strongly connected parts",
 }
 CLEAR_Z = 3
+MOST_POINTS = 2000
 
 
 def weight_matrix(reservoir: Reservoir, options: Options) -> Figure:

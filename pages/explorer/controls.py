@@ -49,7 +49,7 @@ def layout(tab: str, other: Choice, values: dict[str, Any]) -> list[Any]:
     if tab == "flow":
         controls += [html.Div(id="testing"), dcc.Store("tested"), poller("surrogates", 300)]
     if tab == "compare":
-        controls += _other_chooser(other)
+        controls.append(dmc.Group(_other_chooser(other), gap="xs"))
     return controls
 
 
@@ -74,7 +74,7 @@ def _other_chooser(other: Choice) -> list[Any]:
     shared: dict[str, Any] = {"size": "xs", "allowDeselect": False}
     generations = sorted({*esn_core.open_run(other.run_id).snapshots(), other.generation})
     return [
-        dmc.Select(id="other-run", label="B: run", data=runs, value=other.run_id, searchable=True, w=240, **shared),
+        dmc.Select(id="other-run", label="Other run", data=runs, value=other.run_id, searchable=True, w=200, **shared),
         dmc.Select(
             id="other-generation",
             label="Generation",

@@ -33,7 +33,12 @@ def layout(tab: str, choice: Choice, values: dict[str, Any]) -> html.Div:
     if tab == "export":
         return _export(choice)
     if tab == "compare":
-        scores = card("Side by side", "A is the reservoir chosen on the left.", html.Div(id="comparison"), wide=True)
+        scores = card(
+            "Side by side",
+            "Choose this reservoir on the front, and the other above.",
+            html.Div(id="comparison"),
+            wide=True,
+        )
         return html.Div([scores, html.Div(id="compared", className="cards two wide")], className="cards two")
     cards = [_card(name, choice, values) for name in lookup.view(choice.run_id).tabs[tab]]
     return html.Div(cards, className="cards two")
@@ -131,14 +136,14 @@ def fill_table(choice: dict[str, Any], values: dict[str, Any]) -> list[Any]:
     Input("options", "data"),
 )
 def compare(choice: dict[str, Any], other: dict[str, Any], values: dict[str, Any]) -> tuple[Any, Any]:
-    sides = {"A": Choice(**choice), "B": Choice(**other)}
+    sides = {"This": Choice(**choice), "Other": Choice(**other)}
     scores = {side: lookup.reservoir(*one).overview() for side, one in sides.items()}
     rows = [
         ["Run", *(esn_core.open_run(one.run_id).record.name for one in sides.values())],
         ["Generation, reservoir", *(f"{one.generation:,}, {one.individual}" for one in sides.values())],
         *(
             [MEASURES[name].label, *(number(each[name]) if name in each else "" for each in scores.values())]
-            for name in scores["A"] | scores["B"]
+            for name in scores["This"] | scores["Other"]
         ),
     ]
     cards = []

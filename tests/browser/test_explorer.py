@@ -113,14 +113,14 @@ def test_information_flow(explorer, evolved):
 
 def test_two_reservoirs_side_by_side(explorer, evolved):
     explorer.get_by_role("tab", name="Compare").click()
-    expect(card(explorer, "B: error over time")).to_contain_text(number(evolved.front(0)["mse"][0]))
+    expect(card(explorer, "Other: error over time")).to_contain_text(number(evolved.front(0)["mse"][0]))
     explorer.locator("#other-generation").click()
     explorer.get_by_role("option", name="10", exact=True).click()
     explorer.locator("#other-individual").fill("1")
     expect(explorer).to_have_url(re.compile(f"other={evolved.id}-10-1"))
     explorer.reload()
-    expect(card(explorer, "A: error over time")).to_contain_text(number(evolved.front()["mse"][0]))
-    expect(card(explorer, "B: error over time")).to_contain_text(number(evolved.front(10)["mse"][1]))
+    expect(card(explorer, "This: error over time")).to_contain_text(number(evolved.front()["mse"][0]))
+    expect(card(explorer, "Other: error over time")).to_contain_text(number(evolved.front(10)["mse"][1]))
 
 
 def test_taking_it_away(explorer, evolved, tmp_path):
