@@ -18,7 +18,7 @@ from pages import access, lookup, shell
 from workers.supervisor import local_workers
 from workers.tasks import check_broker
 
-PAGES = ("launch", "runs", "run", "explorer", "not_found_404")
+PAGES = ("launch", "runs", "run", "explorer", "studies", "study", "not_found_404")
 
 
 def create_app(host: str = "127.0.0.1") -> dash.Dash:

@@ -52,10 +52,13 @@ def open_run(run_id: str) -> "Run":
     return Run(open_store().runs.get(run_id.strip().lower()).id)
 
 
+def default_name(spec: Spec, settings: Settings) -> str:
+    return Path(spec).stem[:LONGEST_NAME] if isinstance(spec, str | Path) else settings.experiment
+
+
 def _create(spec: Spec, changes: Mapping[str, Any] | None, name: str | None, held: bool) -> Ticket:
     settings = load(spec, changes)
-    default = Path(spec).stem[:LONGEST_NAME] if isinstance(spec, str | Path) else settings.experiment
-    return open_store().runs.create(settings, name or default, held=held)
+    return open_store().runs.create(settings, name or default_name(spec, settings), held=held)
 
 
 class Run:
@@ -153,6 +156,10 @@ class Run:
             raise UserError(f"individual should be from 0 to {len(genes) - 1} on this front, not {individual}")
         return self.experiment.reservoir(genes[individual], scores[individual], generation)
 
+    def ancestor(self) -> "Reservoir":
+        """The best of generation 0."""
+        return self.reservoir(0, generation=0)
+
     def files(self) -> Files:
         from esn_core.export import run_files
 
@@ -181,7 +188,7 @@ class Run:
         from esn_core.figures.panels import Options
         from esn_core.report import analysis_files
 
-        options = Options(flow=FlowOptions(**flow), ancestor=lambda: self.reservoir(0, generation=0))
+        options = Options(flow=FlowOptions(**flow), ancestor=self.ancestor)
         record, reservoir = self.record, self.reservoir(individual, generation)
         about = {"run": self.id, "name": record.name, "version": record.version}
         about_it = about | {"generation": reservoir.generation, "individual": individual}
@@ -205,7 +212,7 @@ class Run:
         if name not in panels:
             raise UserError(f"there is no figure {name!r}. Choose from {', '.join([*view.charts, *panels])}.")
         reservoir = self.reservoir(individual, generation)
-        options = Options(ancestor=lambda: self.reservoir(0, 0), significance=lambda: reservoir.flow().significance())
+        options = Options(ancestor=self.ancestor, significance=lambda: reservoir.flow().significance())
         return go.Figure(panels[name].draw(reservoir, options))
 
     def _advance(self, ticket: Ticket, progress: bool) -> "Run":

@@ -3,7 +3,8 @@
 import json
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,22 +36,28 @@ def main() -> None:
 
 
 def _changes(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
-    changes = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise UserError(f"--set takes KEY=VALUE, not {pair!r}")
-        changes[key.strip().lower()] = value.strip().strip("'\"")
-    return changes
+    from esn_core.settings.design import parse_pairs
+
+    return parse_pairs(pairs)
 
 
 def _describes_a_run(command: Callable[..., None]) -> Callable[..., None]:
     set_help = "Change a setting, such as search.generations=200. May be repeated."
-    command = click.option("--name", help="What to call the run. By default, SPEC.")(command)
+    command = click.option("--name", help="What to call it. By default, SPEC.")(command)
     command = click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", callback=_changes, help=set_help)(
         command
     )
     return click.argument("spec")(command)
+
+
+@contextmanager
+def _interruptible(advice: str) -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo(f"Stopped. {advice}", err=True)
+        sys.exit(130)
 
 
 _run_id = click.argument("run_id", metavar="ID")
@@ -87,12 +94,8 @@ def run(spec: str, changes: dict[str, str], name: str | None, out: str | None) -
     if out is not None:  # a bad folder should show now, but bad settings should not leave one behind
         load(spec, changes)
         make_folder(out)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with _interruptible("`esn list` shows the run, and `esn resume ID` continues it."):
         result = esn_core.run(spec, changes, name=name)
-    except KeyboardInterrupt:
-        click.echo("Stopped. `esn list` shows the run, and `esn resume ID` continues it.", err=True)
-        sys.exit(130)
     click.echo(result.id)
     if result.status != "finished":
         raise click.ClickException(f"run {result.id} was stopped or taken over from elsewhere")
@@ -139,7 +142,7 @@ def list_runs(as_json: bool) -> None:
         each = [{key: getattr(one, key) for key in keys} | {"experiment": one.settings.experiment} for one in records]
         click.echo(json.dumps(each, indent=2))
         return
-    click.echo(f"{'ID':8}  {'STATUS':8}  {'GENERATION':>13}  NAME")
+    click.echo(f"{'ID':10}  {'STATUS':8}  {'GENERATION':>13}  NAME")
     for one in records:
         click.echo(f"{one.id}  {one.status:8}  {f'{one.generation}/{one.generations}':>13}  {one.name}")
 
@@ -178,3 +181,36 @@ def inspect(run_id: str, individual: int, generation: int | None, out: str, **fl
     """Write one reservoir's analysis and a self-contained report."""
     given = {name: value for name, value in flow.items() if value is not None}
     click.echo(esn_core.open_run(run_id).inspect(out, individual, generation, **given))
+
+
+@main.command()
+@_describes_a_run
+@click.option("--vary", multiple=True, metavar="KEY=A,B", help="Values to try. Several make a grid.")
+@click.option("--condition", multiple=True, metavar="NAME:KEY=VALUE,…", help="A named condition.")
+@click.option("--question", metavar="cost|approaches", help="A paper's own conditions, held against its claims.")
+@click.option("--seeds", type=int, required=True, metavar="N", help="Counted up from the setting `seed`.")
+@click.option("--out", metavar="DIR", required=True)
+def study(
+    spec: str,
+    changes: dict[str, str],
+    vary: tuple[str, ...],
+    condition: tuple[str, ...],
+    out: str,
+    **options: Any,
+) -> None:
+    """Run conditions × seeds, on the workers or else by itself, and write their comparison."""
+    from esn_core.home import make_folder
+    from esn_core.settings.design import parse_lines
+
+    named, varied = parse_lines([*condition, *vary])
+    made = esn_core.study(spec, changes, vary=varied, conditions=named, **options)
+    try:
+        make_folder(out)
+    except UserError:
+        made.delete()
+        raise
+    with _interruptible("The dashboard shows the study, and can resume it."):
+        made.wait().export(out)
+    click.echo(made.id)
+    if unfinished := [run.id for run in made.run_records() if run.status != "finished"]:
+        raise click.ClickException(f"these runs did not finish, as the files show: {', '.join(unfinished)}")

@@ -1,6 +1,8 @@
-"""How long a run will take."""
+"""How long runs will take."""
 
 import statistics
+from collections import defaultdict
+from collections.abc import Iterable
 
 from esn_core.kernels.threads import thread_count
 from esn_core.settings import Settings
@@ -10,12 +12,14 @@ RECENT_RUNS = 20
 TELLING_SECONDS = 5.0
 
 
-def estimated_seconds(settings: Settings) -> float:
+def estimated_seconds(runs: Iterable[Settings]) -> float:
     """From the work that the settings imply, at the pace of recent runs of the same experiment, if any."""
-    paces = [
-        run.seconds / (run.generation * run.settings.work())
-        for run in open_store().runs.all(RECENT_RUNS)
-        if run.settings.experiment == settings.experiment and run.seconds > TELLING_SECONDS and run.generation
-    ]
-    pace = statistics.median(paces) if paces else 0.15 + 0.85 / thread_count()
-    return pace * settings.work() * settings.search.generations
+    paces = defaultdict(list)
+    for run in open_store().runs.all(RECENT_RUNS):
+        # The runs of a study share the cores, so their pace says little.
+        if run.seconds > TELLING_SECONDS and run.generation and not run.study_id:
+            paces[run.settings.experiment].append(run.seconds / (run.generation * run.settings.work()))
+    untried = [0.15 + 0.85 / thread_count()]
+    return sum(
+        statistics.median(paces[run.experiment] or untried) * run.work() * run.search.generations for run in runs
+    )

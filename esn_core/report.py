@@ -1,6 +1,8 @@
 """One reservoir as files: its numbers, its arrays, its graph, and a page that needs nothing else."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, replace
+from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
@@ -17,7 +19,7 @@ from esn_core.arrays import Array
 from esn_core.errors import UserError
 from esn_core.experiments.reservoir import FlowOptions, Reservoir
 from esn_core.figures.measures import MEASURES
-from esn_core.figures.panels import Options, Table
+from esn_core.figures.panels import Card, Options
 from esn_core.figures.style import FONT, number
 from esn_core.figures.views import TAB_TITLES, VIEWS
 from esn_core.files import Files, npz_bytes
@@ -42,7 +44,7 @@ def analysis_files(reservoir: Reservoir, settings: Settings, options: Options, a
     return {
         "analysis.json": orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY),
         "analysis.npz": npz_bytes(arrays),
-        "report.html": _page(reservoir, settings, options, about).encode(),
+        "report.html": _page(reservoir, settings, options, about),
         **reservoir_files(reservoir, settings),
     }
 
@@ -83,21 +85,36 @@ def _test_arrays(tests: list[Significance]) -> dict[str, Array]:
     return {f"transfer_entropy_{name}": np.array(values) for name, values in columns}
 
 
-def _page(reservoir: Reservoir, settings: Settings, options: Options, about: dict[str, Any]) -> str:
+def _page(reservoir: Reservoir, settings: Settings, options: Options, about: dict[str, Any]) -> bytes:
     view, seen, sections = VIEWS[settings.experiment], set(), {}
     for tab, names in view.tabs.items():
         panels = [view.panels[name] for name in names if name not in seen]
         seen |= set(names)
-        drawn = [(panel, panel.render(reservoir, options)) for panel in panels]
-        sections[TAB_TITLES[tab]] = [
-            (panel, it if isinstance(it, Table) else to_json_plotly(it)) for panel, it in drawn
-        ]
+        sections[TAB_TITLES[tab]] = [panel.card(panel.render(reservoir, options)) for panel in panels]
+    which = "Reservoir {individual} on the front of generation {generation}, run {run}.".format(**about)
+    return html_page(about["name"], which, sections, to_toml(settings), [about["version"]], reservoir.scores)
+
+
+def html_page(
+    title: str,
+    subtitle: str,
+    sections: dict[str, list[Card]],
+    settings: str,
+    evolved_with: Iterable[str],
+    scores: dict[str, float] | None = None,
+    notes: Iterable[str] = (),
+) -> bytes:
     template = jinja2.Template((files("esn_core") / "report.html").read_text("utf-8"), autoescape=True)
     return template.render(
-        about=about,
-        scores=[(MEASURES[name], number(value)) for name, value in reservoir.scores.items()],
+        title=title,
+        subtitle=subtitle,
+        scores=[(MEASURES[name], number(value)) for name, value in (scores or {}).items()],
+        notes=notes,
         sections=sections,
-        settings=to_toml(settings),
+        settings=settings,
+        evolved_with=sorted(evolved_with),
+        libraries={name: version(name) for name in ("esn-evolve", "numpy", "scipy", "numba", "pymoo")},
+        to_json=to_json_plotly,
         plotly=get_plotlyjs(),
         font=FONT,
-    )
+    ).encode()

@@ -78,7 +78,7 @@ def _work(store: Store, ticket: Ticket, seconds: float, on_commit: Callable[[Row
         progress.checkpoint = {name: np.asarray(value) for name, value in vars(population).items()}
         if not store.leases.commit(ticket, progress):
             break
-        on_commit(progress.rows[-1])
+        on_commit(progress.latest)
         if progress.finished or now >= deadline:
             return not progress.finished
         progress, due = Progress(), now + max(COMMIT_SECONDS, (time.monotonic() - now) / COMMIT_SHARE)
@@ -95,6 +95,9 @@ def _record(progress: Progress, experiment: Experiment, population: Population, 
     scheduled = has_lasting_snapshot(population.generation)
     if scheduled:
         row["survey"] = experiment.survey(population)
+    progress.latest = row
+    if progress.finished and not scheduled:  # kept out of the history, which must not depend on where a run ends
+        progress.latest = row | {"survey": experiment.survey(population)}
     if scheduled or commit:
         snapshot = Snapshot(population.generation, experiment.to_keep(population.genes[front]), scores)
         if scheduled or progress.finished:

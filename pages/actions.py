@@ -17,7 +17,7 @@ from esn_core.store.records import RunRecord
 from pages.components import go_to, on_client
 from workers.tasks import dispatch
 
-ACTIONS = ("stop", "resume", "extend", "clone", "rename", "export", "delete")
+ACTIONS = ("stop", "resume", "extend", "clone", "rename", "export", "compare", "delete")
 FOR_ONE_RUN = ("extend", "clone", "rename", "export")
 
 
@@ -35,6 +35,7 @@ def toolbar(targets: list[dict[str, Any]]) -> html.Div:
     buttons = [
         dmc.Button(action.capitalize(), id={"action": action}, variant="default", size="xs", disabled=True)
         for action in ACTIONS
+        if action != "compare" or not targets  # a run's own page has nothing to compare it with
     ]
     confirm = dmc.Group(
         [dmc.Button("Cancel", id="dialog-cancel", variant="default"), dmc.Button(id="dialog-confirm")],
@@ -83,8 +84,10 @@ def act(clicks: list[int | None], targets: list[dict[str, Any]]) -> None:
         dispatch()
     elif action == "clone":
         go_to(f"/?clone={record.id}")
+    elif action == "compare":
+        go_to(f"/compare?runs={','.join(run.id for run in runs)}")
     elif action == "export":
-        download(f"{record.id}.zip", _zipped(runs[0].files()))
+        download(f"{record.id}.zip", zipped(runs[0].files()))
     elif action == "extend":
         text = f"“{record.name}” is at generation {record.generation:,}. It goes on as if it had never paused."
         _ask(action, runs, text, "Generations in all", str(2 * record.generations))
@@ -142,7 +145,7 @@ def download(name: str, content: bytes) -> None:
     set_props("download", {"data": dcc.send_bytes(content, name)})
 
 
-def _zipped(files: Files) -> bytes:
+def zipped(files: Files) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in files.items():

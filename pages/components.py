@@ -12,7 +12,7 @@ from dash import MATCH, ClientsideFunction, Input, Output, State, clientside_cal
 from esn_core.errors import UserError
 from esn_core.figures import style
 from esn_core.figures.measures import MEASURES
-from esn_core.figures.panels import Table
+from esn_core.figures.panels import Card, Table
 
 GRAPH_CONFIG: Any = {
     "displaylogo": False,
@@ -46,6 +46,14 @@ def card(title: str, explanation: str, content: Any, *, wide: bool = False, down
     ]
     heading = html.Div([html.H3(title), html.Div(formats) if downloads else None], className="card-heading")
     return html.Section([heading, html.P(explanation), content], className="card wide" if wide else "card")
+
+
+def show(ready: Card, identity: Any) -> html.Section:
+    """A card whose figure or table has been drawn."""
+    if isinstance(ready.content, Table):
+        return card(ready.title, ready.help, html.Div(table(ready.content), id=identity), wide=ready.wide)
+    figure = graph(identity, ready.height or 0, ready.content)
+    return card(ready.title, ready.help, figure, wide=ready.wide, downloads=True)
 
 
 def graph(identity: Any, height: int, figure: style.Figure | None = None) -> dcc.Graph:

@@ -1,20 +1,24 @@
 """Choose a preset, change its settings, and launch."""
 
+from shlex import quote
 from typing import Any, get_args
 
 import dash
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, dcc, html
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
 from pydantic.fields import FieldInfo
 
 import esn_core
-from esn_core.errors import SettingsError
+from esn_core.errors import SettingsError, UserError
 from esn_core.estimate import estimated_seconds
 from esn_core.figures.views import VIEWS
 from esn_core.settings import Settings, fields, flatten, load
+from esn_core.settings.design import QUESTIONS, as_text, describe, design, parse_lines, question_of
 from esn_core.settings.presets import PRESETS
-from pages.components import duration, go_to, page
+from pages.components import duration, go_to, page, sentence
 from workers.tasks import check_broker, dispatch
+
+ONE_RUN, STUDY = "One run", "Study"
 
 
 @page
@@ -39,6 +43,8 @@ def layout(clone: str = "", **_: str) -> html.Div:
             placeholder=preset,
             value=f"{original.name[:110]} (copy)" if original else "",
         ),
+        dmc.SegmentedControl(id="mode", data=[ONE_RUN, STUDY], value=ONE_RUN, size="xs"),
+        html.Div(_study_fields(), id="study-fields", hidden=True),
         html.Div(id="estimate"),
         dmc.Button("Launch", id="launch", size="md", fullWidth=True),
         html.P("The same from a terminal:"),
@@ -48,6 +54,7 @@ def layout(clone: str = "", **_: str) -> html.Div:
     main = [
         html.H1("Launch an evolution"),
         chooser,
+        *_questions(),
         html.H2("Settings"),
         html.Div(_form(settings), id="form"),
     ]
@@ -68,6 +75,31 @@ def _preset_card(name: str) -> dmc.RadioCard:
     return dmc.RadioCard(content, value=name, className="preset")
 
 
+def _questions() -> list[Any]:
+    cards = [
+        html.Button([html.B(question.title), html.Span(question.purpose)], id={"question": key}, className="preset")
+        for key, question in QUESTIONS.items()
+    ]
+    lead = html.P("One run proves nothing. These repeat each condition over many seeds, and test the paper's claims.")
+    return [html.H2("Ready-made studies"), lead, html.Div(cards, className="presets")]
+
+
+def _study_fields() -> list[Any]:
+    return [
+        dmc.Textarea(
+            id="conditions",
+            label="Conditions",
+            description="One a line: values to try, or a named condition. A setting's label shows its key on hover.",
+            placeholder="cost.probability = 0, 0.5, 1\nquiet: reservoir.feedback=none",
+            value="",
+            autosize=True,
+            minRows=3,
+            size="xs",
+        ),
+        dmc.NumberInput(id="seeds", label="Seeds", value=10, min=1, allowDecimal=False, size="xs"),
+    ]
+
+
 def _form(settings: Settings) -> list[Any]:
     values, sections = flatten(settings.model_dump()), dict[str, list[Any]]()
     for key, field in fields(type(settings)).items():
@@ -83,14 +115,10 @@ def _input(key: str, field: FieldInfo, value: Any) -> Any:
     shared |= {"inputWrapperOrder": ["label", "input", "error", "description"], "labelProps": {"title": key}}
     if isinstance(value, bool):
         choices = [{"value": "true", "label": "yes"}, {"value": "false", "label": "no"}]
-        return dmc.Select(data=choices, value=_text(value), allowDeselect=False, **shared)
+        return dmc.Select(data=choices, value=as_text(value), allowDeselect=False, **shared)
     if options := get_args(field.annotation):
         return dmc.Select(data=list(options), value=value, allowDeselect=False, **shared)
-    return dmc.TextInput(value=_text(value), autoComplete="off", **shared)  # a number input would refuse 1e-6
-
-
-def _text(value: Any) -> str:
-    return str(value).lower().removesuffix(".0")
+    return dmc.TextInput(value=as_text(value), autoComplete="off", **shared)  # a number input would refuse 1e-6
 
 
 def _changes(preset: str, settings: Settings) -> dict[str, Any]:
@@ -112,31 +140,58 @@ def choose_preset(preset: str) -> tuple[list[Any], str]:
     return _form(load(preset if preset in PRESETS else "continual")), preset
 
 
+@callback(Input({"question": ALL}, "n_clicks"), State("preset", "value"), prevent_initial_call=True)
+def choose_question(_: list[int], preset: str) -> None:
+    question = QUESTIONS[ctx.triggered_id["question"]]
+    lines = [f"{name}: {describe(changes)}" for name, changes in question.conditions.items()]
+    if preset != question.preset:
+        set_props("preset", {"value": question.preset})
+    set_props("conditions", {"value": "\n".join(lines)})
+    set_props("mode", {"value": STUDY})
+
+
 @callback(
     Output({"setting": ALL}, "error"),
+    Output("conditions", "error"),
+    Output("study-fields", "hidden"),
     Output("estimate", "children"),
     Output("command", "children"),
     Output("launch", "disabled"),
     Input({"setting": ALL}, "value"),
+    Input("mode", "value"),
+    Input("conditions", "value"),
+    Input("seeds", "value"),
     State({"setting": ALL}, "id"),
     State("form-experiment", "data"),
     State("preset", "value"),
 )
-def check(values: list[str], ids: list[dict[str, str]], experiment: str, preset: str) -> tuple[Any, ...]:
+def check(
+    values: list[str], mode: str, lines: str, seeds: int, ids: list[dict[str, str]], experiment: str, preset: str
+) -> tuple[Any, ...]:
+    alone, sound = mode == ONE_RUN, [None] * len(ids)
     try:
         settings = _read_form(experiment, ids, values)
     except SettingsError as error:
         errors = [error.problems.get(one["setting"]) for one in ids]
         summary = [html.Div(f"{key} {problem}", className="problem") for key, problem in error.problems.items()]
-        return [text and text[0].upper() + text[1:] for text in errors], summary, "…", True
-    search = settings.search
-    estimate = [
-        html.B(f"About {duration(estimated_seconds(settings))}"),
-        html.Span(f"{search.population:,} reservoirs × {search.generations:,} generations"),
-    ]
+        return [text and sentence(text) for text in errors], None, alone, summary, "…", True
     changes = _changes(preset, settings) if preset in PRESETS else {}
-    command = [f"esn run {preset}", *(f"--set {key}={_text(value)}" for key, value in changes.items())]
-    return [None] * len(ids), estimate, " \\\n  ".join(command), False
+    options = [f"--set {key}={as_text(value)}" for key, value in changes.items()]
+    if alone:
+        seconds, command = estimated_seconds([settings]), [f"esn run {preset}", *options]
+        size = f"{settings.search.population:,} reservoirs × {settings.search.generations:,} generations"
+    else:
+        try:
+            named, varied = parse_lines(lines.splitlines())
+            conditions = design(settings, named, varied, seeds)
+        except UserError as error:
+            return sound, sentence(str(error)), alone, None, "…", True
+        seconds = seeds * estimated_seconds(conditions.values())
+        size = f"{len(conditions) * seeds:,} runs: {len(conditions)} × {seeds:,} seeds"
+        options += [f"--condition {quote(f'{name}: {describe(each)}')}" for name, each in named.items()]
+        options += [f"--vary {key}={','.join(each)}" for key, each in varied.items()]
+        command = [f"esn study {preset}", *options, f"--seeds {seeds} --out study"]
+    return sound, None, alone, [html.B(f"About {duration(seconds)}"), html.Span(size)], " \\\n  ".join(command), False
 
 
 @callback(
@@ -146,16 +201,36 @@ def check(values: list[str], ids: list[dict[str, str]], experiment: str, preset:
     State("form-experiment", "data"),
     State("run-name", "value"),
     State("preset", "value"),
+    State("mode", "value"),
+    State("conditions", "value"),
+    State("seeds", "value"),
     running=[(Output("launch", "loading"), True, False)],
     prevent_initial_call=True,
 )
-def launch(clicks: int, values: list[str], ids: list[dict[str, str]], experiment: str, name: str, preset: str) -> None:
-    if clicks:
-        settings = _read_form(experiment, ids, values)
-        check_broker()
-        run = esn_core.submit(settings, name=name.strip() or preset)
-        dispatch()
-        go_to(f"/runs/{run.id}")
+def launch(
+    clicks: int,
+    values: list[str],
+    ids: list[dict[str, str]],
+    experiment: str,
+    name: str,
+    preset: str,
+    mode: str,
+    lines: str,
+    seeds: int,
+) -> None:
+    if not clicks:
+        return
+    settings, name = _read_form(experiment, ids, values), name.strip()
+    check_broker()
+    if mode == ONE_RUN:
+        address = f"/runs/{esn_core.submit(settings, name=name or preset).id}"
+    else:
+        named, varied = parse_lines(lines.splitlines())
+        question = question_of(design(settings, named, varied, seeds))
+        name = name or (QUESTIONS[question].title if question else preset)
+        address = f"/studies/{esn_core.study(settings, seeds=seeds, vary=varied, conditions=named, name=name).id}"
+    dispatch()
+    go_to(address)
 
 
 dash.register_page(__name__, path="/", title="Launch · ESN Evolve", layout=layout)

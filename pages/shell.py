@@ -34,7 +34,9 @@ def layout() -> dmc.MantineProvider:
     header = html.Header(
         [
             dcc.Link([logo, "ESN Evolve"], href="/", className="brand"),
-            html.Nav([dcc.Link("Launch", href="/"), dcc.Link("Runs", href="/runs")]),
+            html.Nav(
+                [dcc.Link("Launch", href="/"), dcc.Link("Runs", href="/runs"), dcc.Link("Studies", href="/studies")]
+            ),
             toggle,
         ]
     )

@@ -7,7 +7,6 @@ import esn_core
 from esn_core.analysis import standard_tasks
 from esn_core.analysis.capacity import effective_rank, measure, probes, simulate
 from esn_core.experiments import experiment_for
-from esn_core.experiments.capacity.experiment import capacity_hypervolume
 from esn_core.experiments.capacity.genome import GAIN, WEIGHTS
 from esn_core.settings import load
 from tests import naive
@@ -35,7 +34,8 @@ def test_known_answers(rng):
     assert measure(np.full((20, 20), 0.03), np.full((20, 2), 0.4))[1:3] == (1, 1)
     assert effective_rank(np.array([90, 9.5, 0.5])) == 2
     points = np.array([[-20, -30, 11, 51], [-10, -10, 1, 21]])
-    assert (capacity_hypervolume(points[:1]), capacity_hypervolume(points)) == pytest.approx((0.027, 0.0305))
+    made = experiment_for(load("capacity-3"))
+    assert [made.hypervolume(points[:count], made.reference) for count in (1, 2)] == pytest.approx((0.027, 0.0305))
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("float64", 1e-5), ("float32", 1e-3)])

@@ -86,6 +86,7 @@ def test_inspect_gives_the_apis_analysis_and_a_reservoir_that_runs_elsewhere(tmp
         (["run", "continual", "--out", __file__], "as a folder"),
         (["export", "nothing", "--out", "."], "no run with the id 'nothing'"),
         (["resume", "nothing"], "no run"),
+        (["study", "continual", "--vary", "cost.probability=0,2", "--seeds", "2", "--out", "."], "cost.probability"),
         (["serve", "--host", "0.0.0.0"], "ESN_PASSWORD"),
     ],
     ids=lambda value: " ".join(value)[:40] if isinstance(value, list) else "",

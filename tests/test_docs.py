@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/python.md").read_text(), re.S)
+PAGES = "".join(path.read_text() for path in sorted(Path(__file__).parents[1].glob("docs/*.md")))
+EXAMPLES = re.findall(r"```python\n(.*?)```", PAGES, re.S)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))

@@ -22,3 +22,5 @@ def test_an_old_store_opens_whole_and_its_runs_go_on(home, tmp_path, stored):
         after = (run.resume(8, progress=False).export(tmp_path / run.id) / "history.csv").read_text()
         assert after.startswith(before)
         assert (len(before.splitlines()), len(after.splitlines())) == (8, 10)
+    [study] = esn_core.studies()
+    assert [len(runs) for runs in study.add_seeds(1).wait(progress=False).comparison().finished.values()] == [2]

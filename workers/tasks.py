@@ -45,6 +45,8 @@ def advance_slice(run_id: str, token: str) -> None:
 
     if following := advance(open_store(), Ticket(run_id, token), SLICE_SECONDS):
         _send(following)
+    else:
+        dispatch()  # the next run of a study need not wait to be noticed
 
 
 def dispatch() -> None:

@@ -1,7 +1,7 @@
 """What an experiment adds to a problem for the loop: what to record, and how to open an individual."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -18,8 +18,9 @@ class Experiment(Problem):
     """Scores are a structured array, with a field for each name in `objective_signs` and maybe more."""
 
     objective_signs: ClassVar[dict[str, int]]  # 1 to minimise, -1 to maximise
+    reference: Array  # of the hypervolume
 
-    def objectives(self, scores: Array) -> Array:
+    def objectives(self, scores: Array | Mapping[str, Array]) -> Array:
         return np.column_stack([sign * scores[name] for name, sign in self.objective_signs.items()])
 
     def selected_on(self, objectives: Array, generation: int) -> Array:
@@ -31,6 +32,9 @@ class Experiment(Problem):
     def to_keep(self, genes: Array) -> Array:
         """The genes as a snapshot holds them."""
         return genes
+
+    @abstractmethod
+    def hypervolume(self, objectives: Array, reference: Array) -> float: ...
 
     @abstractmethod
     def observe(self, population: Population, front: Array) -> Metrics:

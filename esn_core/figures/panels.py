@@ -32,6 +32,16 @@ class Table(NamedTuple):
     note: str = ""
 
 
+class Card(NamedTuple):
+    """A figure or table that is ready to show."""
+
+    title: str
+    help: str
+    content: Figure | Table
+    height: int | None  # None for a table
+    wide: bool = False
+
+
 class Panel(NamedTuple):
     title: str
     help: str
@@ -44,6 +54,9 @@ class Panel(NamedTuple):
             return self.draw(reservoir, options)
         except UserError as error:
             return self.excuse(str(error))
+
+    def card(self, content: Figure | Table) -> Card:
+        return Card(self.title, self.help, content, self.height, self.wide)
 
     def excuse(self, text: str) -> Figure | Table:
         text = text[0].upper() + text[1:]

@@ -19,6 +19,9 @@ class View(NamedTuple):
     landmarks: dict[str, str | None]  # each is best in an objective; None is the knee
     panels: dict[str, Panel]
     tabs: dict[str, tuple[str, ...]]
+    curves: tuple[str, ...]  # drawn over the generations when runs are compared
+    compared: tuple[str, ...]  # tested at the end
+    problem_keys: tuple[str, ...]  # beginnings of the settings that change what a score means
 
 
 _OVERVIEW = ("network", "behaviour", "transfer_entropy")
@@ -48,6 +51,9 @@ VIEWS = {
             "flow": tuple(flow.PANELS),
             "memory": tuple(memory.PANELS),
         },
+        curves=("held_out_mse", "mse", "q_negative_mean", "q_positive_mean", "cost", "hypervolume"),
+        compared=("held_out_mse", "mse", "cost", "q_negative", "q_positive"),
+        problem_keys=("grid.", "cost.weights", "stream.steps", "stream.block", "stream.unscored"),
     ),
     "capacity": View(
         title="Memory, rank and size",
@@ -79,6 +85,9 @@ VIEWS = {
             "wiring": tuple(wiring.PANELS),
             "flow": ("transfer_entropy", "significant", "local", "flow_grid", "module_flow"),
         },
+        curves=("hypervolume", "archive_hypervolume", "mc", "kr", "gr", "size"),
+        compared=("unseen_hypervolume", "mc", "kr", "gr", "size"),
+        problem_keys=("probe.",),
     ),
 }
 

@@ -30,8 +30,9 @@ def weight_matrix(reservoir: Reservoir, options: Options) -> Figure:
 def weight_by_distance(reservoir: Reservoir, _: Options) -> Figure:
     distances, edges = (
         grid_distances(reservoir.places).round(3),
-        strongest_edges(reservoir.w, MOST_EDGES // 5),
+        strongest_edges(reservoir.w),
     )
+    edges = Edges(*(column[:: len(column) // MOST_POINTS + 1] for column in edges))  # evenly, from strong to weak
     lengths, traces = distances[edges.sources, edges.targets], []
     for sign, chosen in zip(SIGNS, (edges.weights < 0, edges.weights > 0), strict=True):
         marker = {"color": style.faded(style.SIGN_COLOURS[sign], 0.45), "size": 5}

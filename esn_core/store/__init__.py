@@ -9,11 +9,13 @@ from esn_core.home import home
 from esn_core.store.catalogue import Catalogue
 from esn_core.store.database import connect
 from esn_core.store.leases import Leases
+from esn_core.store.studies import Studies
 
 
 class Store(NamedTuple):
     runs: Catalogue
     leases: Leases
+    studies: Studies
 
 
 def open_store() -> Store:
@@ -24,4 +26,4 @@ def open_store() -> Store:
 @cache
 def _open(address: str | None, folder: Path) -> Store:
     engine = connect(address, folder)
-    return Store(Catalogue(engine), Leases(engine))
+    return Store(Catalogue(engine), Leases(engine), Studies(engine))

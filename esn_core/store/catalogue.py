@@ -1,6 +1,7 @@
 """What users do with runs: create, read, stop, resume, rename and delete."""
 
 import secrets
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
 
@@ -16,11 +17,12 @@ from esn_core.store.records import ACTIVE, Row, RunRecord, Snapshot, Ticket
 from esn_core.store.schema import Now, generations, runs, snapshots
 
 LONGEST_NAME = 120
+VERSION = version("esn-evolve")
 
 # A run whose worker has gone silent is waiting, whether or not anything has noticed yet.
 _status = sa.case((runs.c.status.in_(ACTIVE) & (runs.c.lease < Now()), "queued"), else_=runs.c.status)
 _records = sa.select(
-    *runs.c["id", "name", "settings", "version", "created", "latest", "seconds", "error"],
+    *runs.c["id", "name", "settings", "version", "created", "latest", "seconds", "error", "study_id", "position"],
     _status.label("status"),
 )
 
@@ -31,19 +33,9 @@ class Catalogue:
 
     def create(self, settings: Settings, name: str, *, held: bool = False) -> Ticket:
         """A new run, for the workers; or, if `held`, for the caller to advance."""
-        ticket = Ticket(secrets.choice("abcdef") + secrets.token_hex(4)[1:], new_token())  # never looks numeric
+        ticket = Ticket(new_id(), new_token())
         with self._engine.begin() as connection:
-            connection.execute(
-                runs.insert().values(
-                    id=ticket.run_id,
-                    name=_checked_name(name),
-                    settings=settings.model_dump(),
-                    version=version("esn-evolve"),
-                    created=Now(),
-                    seconds=0,
-                    **_waiting(ticket, held),
-                )
-            )
+            connection.execute(runs.insert().values(created=Now(), **new_run(ticket, settings, name, held)))
         return ticket
 
     def get(self, run_id: str) -> RunRecord:
@@ -56,8 +48,12 @@ class Catalogue:
         """Newest first."""
         return [_record(row) for row in self._read(_records.order_by(runs.c.created.desc()).limit(limit))]
 
+    def of_study(self, study_id: str) -> list[RunRecord]:
+        query = _records.where(runs.c.study_id == study_id).order_by(runs.c.position)
+        return [_record(row) for row in self._read(query)]
+
     def rename(self, run_id: str, name: str) -> None:
-        self._change(run_id, runs.update().values(name=_checked_name(name)))
+        self._change(run_id, runs.update().values(name=checked_name(name)))
 
     def stop(self, run_id: str) -> None:
         self._change(run_id, runs.update().where(runs.c.status.in_(ACTIVE)).values(status="stopped", token=""))
@@ -85,6 +81,21 @@ class Catalogue:
     def history(self, run_id: str, after: int = -1) -> list[Row]:
         query = sa.select(generations.c.metrics).where(generations.c.run_id == run_id, generations.c.generation > after)
         return [row.metrics for row in self._read(query.order_by(generations.c.generation))]
+
+    def histories(self, run_ids: list[str], chosen: Iterable[int]) -> dict[str, list[Row]]:
+        """The rows of some generations, for many runs at once."""
+        found: dict[str, list[Row]] = {run_id: [] for run_id in run_ids}
+        query = sa.select(generations.c.run_id, generations.c.metrics).order_by(*generations.primary_key)
+        for run_id, row in self._read(
+            query.where(generations.c.run_id.in_(run_ids), generations.c.generation.in_(chosen))
+        ):
+            found[run_id].append(row)
+        return found
+
+    def last_fronts(self, run_ids: list[str]) -> dict[str, Array]:
+        last = generations.c.generation == runs.c.latest["generation"].as_integer()
+        query = sa.select(runs.c.id, generations.c.front).join(generations).where(runs.c.id.in_(run_ids), last)
+        return {run_id: np.frombuffer(front, "<f8") for run_id, front in self._read(query)}
 
     def front(self, run_id: str, generation: int) -> Array | None:
         """The front's objectives, row after row."""
@@ -120,6 +131,19 @@ class Catalogue:
             connection.execute(statement.where(runs.c.id == run_id))
 
 
+def new_id() -> str:
+    return secrets.choice("abcd") + secrets.token_hex(5)[1:]  # a spreadsheet never takes it for a number
+
+
+def new_run(ticket: Ticket, settings: Settings, name: str, held: bool) -> dict[str, Any]:
+    row = {"id": ticket.run_id, "name": checked_name(name), "settings": settings.model_dump(), "version": VERSION}
+    return row | {"seconds": 0} | _waiting(ticket, held)
+
+
+def stored_settings(values: dict[str, Any]) -> Settings:
+    return EXPERIMENTS[values["experiment"]].model_validate(values)
+
+
 def _waiting(ticket: Ticket, held: bool) -> dict[str, Any]:
     return {
         "status": "queued",
@@ -130,11 +154,10 @@ def _waiting(ticket: Ticket, held: bool) -> dict[str, Any]:
 
 
 def _record(row: Any) -> RunRecord:
-    settings = EXPERIMENTS[row.settings["experiment"]].model_validate(row.settings)
-    return RunRecord(**row._asdict() | {"settings": settings})
+    return RunRecord(**row._asdict() | {"settings": stored_settings(row.settings)})
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     name = " ".join(name.split())
     if not 1 <= len(name) <= LONGEST_NAME or not name.replace("\u200d", "").isprintable():
         raise UserError(f"a name should have from 1 to {LONGEST_NAME} printable characters")

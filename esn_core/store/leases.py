@@ -14,6 +14,8 @@ LEASE_SECONDS = 10.0
 MOST_ATTEMPTS = 4
 PASSING_SNAPSHOTS = 12  # some seconds' worth, so that a front on screen can still be opened
 
+_WORKERS = sa.select(sa.func.count()).where(workers.c.lease >= Now())
+
 
 def new_token() -> str:
     return secrets.token_hex(16)
@@ -23,9 +25,16 @@ class Leases:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
-    def overdue(self) -> list[Ticket]:
-        """Runs that nobody is seen to be handling, oldest first. The caller sends their tickets to the workers."""
-        due = runs.c.status.in_(ACTIVE) & (runs.c.lease < Now())
+    def overdue(self, study_id: str | None = None) -> list[Ticket]:
+        """Runs that nobody is seen to be handling, oldest first. The caller sends their tickets to the workers.
+
+        A study offers only as many runs at a time as there are workers, so that later runs get their turn.
+        """
+        place = sa.func.row_number().over(partition_by=runs.c.study_id, order_by=runs.c.position).label("place")
+        active = sa.select(runs.c.id, runs.c.study_id, place).where(runs.c.status.in_(ACTIVE)).subquery()
+        in_turn = active.c.study_id.is_(None) | (active.c.place == 1) | (active.c.place <= _WORKERS.scalar_subquery())
+        offered = sa.select(active.c.id).where(in_turn, active.c.study_id == study_id if study_id else sa.true())
+        due = runs.c.status.in_(ACTIVE) & (runs.c.lease < Now()) & runs.c.id.in_(offered)
         with self._engine.begin() as connection:
             if not connection.scalar(sa.select(sa.exists().where(due))):  # spares the write lock
                 return []
@@ -79,7 +88,7 @@ class Leases:
         status = "finished" if progress.finished else "running"
         seconds = runs.c.seconds + progress.seconds
         with self._engine.begin() as connection:
-            if not _write(connection, ticket, status=status, latest=progress.rows[-1], seconds=seconds, attempts=0):
+            if not _write(connection, ticket, status=status, latest=progress.latest, seconds=seconds, attempts=0):
                 return False
             connection.execute(generations.insert(), rows)
             connection.execute(snapshots.delete().where(passing, snapshots.c.generation.not_in(newest)))
@@ -96,7 +105,7 @@ class Leases:
 
     def worker_count(self) -> int:
         with self._engine.connect() as connection:
-            return connection.scalar(sa.select(sa.func.count()).where(workers.c.lease >= Now())) or 0
+            return connection.scalar(_WORKERS) or 0
 
 
 def _write(connection: sa.Connection, ticket: Ticket, **values: Any) -> bool:

@@ -18,9 +18,11 @@ class RunRecord:
     version: str
     created: float
     status: str
-    latest: Row | None  # None until generation 0 is stored
+    latest: Row | None  # None until generation 0 is stored; a finished run's has a survey
     seconds: float
     error: str | None
+    study_id: str | None
+    position: int | None
 
     @property
     def generation(self) -> int:
@@ -33,6 +35,14 @@ class RunRecord:
     @property
     def active(self) -> bool:
         return self.status in ACTIVE
+
+
+class StudyRecord(NamedTuple):
+    id: str
+    name: str
+    conditions: dict[str, Settings]  # with the first seed
+    seeds: int
+    created: float
 
 
 class Ticket(NamedTuple):
@@ -55,6 +65,7 @@ class Progress:
     """Consecutive generations that are stored together, or not at all."""
 
     rows: list[Row] = field(default_factory=list)
+    latest: Row = field(default_factory=dict)
     fronts: list[Array] = field(default_factory=list)
     lasting: list[Snapshot] = field(default_factory=list)
     passing: Snapshot | None = None  # for the live front; dropped when newer ones arrive, unless it was opened

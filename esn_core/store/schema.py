@@ -14,6 +14,16 @@ def _run_id() -> sa.Column[str]:
     return sa.Column("run_id", sa.String(16), sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
 
 
+studies = sa.Table(
+    "studies",
+    metadata,
+    sa.Column("id", sa.String(16), primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("conditions", sa.JSON, nullable=False),  # each one's name, and its settings with the first seed
+    sa.Column("seeds", sa.Integer, nullable=False),
+    sa.Column("created", sa.Double, nullable=False),
+)
+
 runs = sa.Table(
     "runs",
     metadata,
@@ -29,6 +39,8 @@ runs = sa.Table(
     sa.Column("token", sa.String(32), nullable=False),  # whoever has it may write
     sa.Column("lease", sa.Double, nullable=False),  # past this time, the run is offered to the workers again
     sa.Column("attempts", sa.Integer, nullable=False),  # claims since the last progress
+    sa.Column("study_id", sa.String(16), sa.ForeignKey("studies.id", ondelete="CASCADE"), index=True),
+    sa.Column("position", sa.Integer),  # in its study: seed after seed, and within a seed by condition
 )
 
 generations = sa.Table(

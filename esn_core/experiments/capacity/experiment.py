@@ -20,17 +20,12 @@ from esn_core.kernels.threads import parallel_map
 from esn_core.settings.capacity import CapacitySettings
 
 SCORES = np.dtype([(name, float) for name in ("mc", "kr", "gr", "size", "radius")])
-REFERENCE = np.array([0, 0, 1.01, 1.01])
-
-
-def capacity_hypervolume(objectives: Array) -> float:
-    """Of rows (−MC, −KR, GR, N), in hundreds. The scale is the same for all runs."""
-    return hypervolume(objectives / 100, REFERENCE)
 
 
 class Capacity(Experiment):
     objective_signs: ClassVar = {"mc": -1, "kr": -1, "gr": 1, "size": 1}
     keeps_archive = True
+    reference = np.array([0, 0, 101, 101])
 
     def __init__(self, settings: CapacitySettings) -> None:
         self.settings, self.genome = settings, Genome(settings)
@@ -47,10 +42,13 @@ class Capacity(Experiment):
     def to_keep(self, genes: Array) -> Array:
         return self.genome.without_dormant(genes)
 
+    def hypervolume(self, objectives: Array, reference: Array) -> float:
+        return hypervolume(objectives / 100, reference / 100)
+
     def observe(self, population: Population, front: Array) -> Metrics:
         measured: Metrics = {
-            "hypervolume": capacity_hypervolume(self.objectives(population.scores[front])),
-            "archive_hypervolume": capacity_hypervolume(population.archive),
+            "hypervolume": self.hypervolume(self.objectives(population.scores[front]), self.reference),
+            "archive_hypervolume": self.hypervolume(population.archive, self.reference),
             "archive_size": len(population.archive),
         }
         for name in self.objective_signs:
@@ -61,7 +59,7 @@ class Capacity(Experiment):
     def survey(self, population: Population) -> Metrics:
         front = population.genes[pareto_front(self.objectives(population.scores))]
         unseen = self._score(front, probes(self.settings.probe.seed, unseen=True))
-        return {"unseen_hypervolume": capacity_hypervolume(self.objectives(unseen))}
+        return {"unseen_hypervolume": self.hypervolume(self.objectives(unseen), self.reference)}
 
     def reservoir(self, genes: Array, scores: Array, generation: int) -> CapacityReservoir:
         return CapacityReservoir(self.settings, self.genome.decode(genes.copy()), scores.copy(), generation)

@@ -69,6 +69,9 @@ class Continual(Experiment):
         draw = generator(self.settings.seed, Purpose.COST_COUNTS, generation).random()
         return objectives if draw < self.settings.cost.probability else objectives[:, :1]
 
+    def hypervolume(self, objectives: Array, reference: Array) -> float:
+        return hypervolume(objectives / reference, np.ones(2))
+
     def observe(self, population: Population, front: Array) -> Metrics:
         measured: Metrics = dict.fromkeys(CHAMPION)
         if len(front):
@@ -77,7 +80,7 @@ class Continual(Experiment):
             measured["mse"] = float(population.scores["mse"][front[0]])
         return {
             **measured,
-            "hypervolume": hypervolume(self.objectives(population.scores[front]) / self.reference, np.ones(2)),
+            "hypervolume": self.hypervolume(self.objectives(population.scores[front]), self.reference),
             **quantiles("mse", population.scores["mse"]),
             **quantiles("cost", population.scores["cost"]),
             "diversity": gene_spread(population.genes),

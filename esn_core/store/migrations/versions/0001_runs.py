@@ -1,4 +1,4 @@
-"""Runs, their histories, snapshots and checkpoints, and the workers."""
+"""Studies, runs, their histories, snapshots and checkpoints, and the workers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +8,14 @@ down_revision = None
 
 
 def upgrade() -> None:
+    op.create_table(
+        "studies",
+        sa.Column("id", sa.String(16), primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("conditions", sa.JSON, nullable=False),
+        sa.Column("seeds", sa.Integer, nullable=False),
+        sa.Column("created", sa.Double, nullable=False),
+    )
     op.create_table(
         "runs",
         sa.Column("id", sa.String(16), primary_key=True),
@@ -22,6 +30,8 @@ def upgrade() -> None:
         sa.Column("token", sa.String(32), nullable=False),
         sa.Column("lease", sa.Double, nullable=False),
         sa.Column("attempts", sa.Integer, nullable=False),
+        sa.Column("study_id", sa.String(16), sa.ForeignKey("studies.id", ondelete="CASCADE"), index=True),
+        sa.Column("position", sa.Integer),
     )
     _create_child(
         "generations",

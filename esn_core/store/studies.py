@@ -1,0 +1,71 @@
+"""Studies: conditions × seeds, each of which is an ordinary run."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from esn_core.errors import UserError
+from esn_core.settings import Settings
+from esn_core.settings.design import check_seeds
+from esn_core.store.catalogue import LONGEST_NAME, checked_name, new_id, new_run, stored_settings
+from esn_core.store.leases import new_token
+from esn_core.store.records import ACTIVE, StudyRecord, Ticket
+from esn_core.store.schema import Now, runs, studies
+
+
+class Studies:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def create(self, name: str, conditions: dict[str, Settings], seeds: int) -> str:
+        study_id, listed = new_id(), [[label, settings.model_dump()] for label, settings in conditions.items()]
+        with self._engine.begin() as connection:
+            row = {"id": study_id, "name": checked_name(name), "conditions": listed, "seeds": 0, "created": Now()}
+            connection.execute(studies.insert().values(row))
+            _add_seeds(connection, study_id, seeds)
+        return study_id
+
+    def add_seeds(self, study_id: str, seeds: int) -> None:
+        check_seeds(len(self.get(study_id).conditions), seeds)
+        with self._engine.begin() as connection:
+            _add_seeds(connection, study_id, seeds)
+
+    def get(self, study_id: str) -> StudyRecord:
+        with self._engine.connect() as connection:
+            row = connection.execute(studies.select().filter_by(id=study_id)).first() if study_id.isalnum() else None
+        if row is None:
+            raise UserError(f"there is no study with the id {study_id!r}")
+        return _record(row)
+
+    def all(self) -> list[StudyRecord]:
+        with self._engine.connect() as connection:
+            return [_record(row) for row in connection.execute(studies.select().order_by(studies.c.created.desc()))]
+
+    def stop(self, study_id: str) -> None:
+        active = runs.update().where(runs.c.study_id == study_id, runs.c.status.in_(ACTIVE))
+        with self._engine.begin() as connection:
+            connection.execute(active.values(status="stopped", token=""))
+
+    def delete(self, study_id: str) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(studies.delete().filter_by(id=study_id))
+
+
+def _add_seeds(connection: sa.Connection, study_id: str, seeds: int) -> None:
+    more = studies.update().filter_by(id=study_id).values(seeds=studies.c.seeds + seeds)
+    study = _record(connection.execute(more.returning(studies)).one())
+    check_seeds(len(study.conditions), study.seeds)
+    rows = []
+    # Seed by seed, so that a study under way already compares like with like.
+    for offset in range(study.seeds - seeds, study.seeds):
+        for index, (label, first) in enumerate(study.conditions.items()):
+            settings = first.model_copy(update={"seed": first.seed + offset})
+            name = f"{label[: LONGEST_NAME - 30]}, seed {settings.seed}"
+            place = {"study_id": study_id, "position": offset * len(study.conditions) + index}
+            rows.append(new_run(Ticket(new_id(), new_token()), settings, name, held=False) | place)
+    connection.execute(runs.insert().values(created=Now()), rows)
+
+
+def _record(row: Any) -> StudyRecord:
+    conditions = {label: stored_settings(values) for label, values in row.conditions}
+    return StudyRecord(**row._asdict() | {"conditions": conditions})
