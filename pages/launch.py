@@ -1,20 +1,20 @@
 """Choose a preset, change its settings, and launch."""
 
 from shlex import quote
-from typing import Any, get_args
+from typing import Any
 
 import dash
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
-from pydantic.fields import FieldInfo
+from dash import ALL, Input, Output, State, callback, ctx, html, set_props
 
 import esn_core
 from esn_core.errors import SettingsError, UserError
 from esn_core.estimate import estimated_seconds
 from esn_core.figures.views import VIEWS
-from esn_core.settings import Settings, fields, flatten, load
+from esn_core.settings import Settings, flatten, load
 from esn_core.settings.design import QUESTIONS, as_text, describe, design, parse_lines, question_of
 from esn_core.settings.presets import PRESETS
+from pages import form
 from pages.components import duration, go_to, page, sentence
 from workers.tasks import check_broker, dispatch
 
@@ -56,7 +56,7 @@ def layout(clone: str = "", **_: str) -> html.Div:
         chooser,
         *_questions(),
         html.H2("Settings"),
-        html.Div(_form(settings), id="form"),
+        html.Div(form.layout(settings), id="form"),
     ]
     return html.Div([html.Div(main), html.Aside(summary, className="card")], className="launch")
 
@@ -89,45 +89,20 @@ def _study_fields() -> list[Any]:
         dmc.Textarea(
             id="conditions",
             label="Conditions",
-            description="One a line: values to try, or a named condition. A setting's label shows its key on hover.",
             placeholder="cost.probability = 0, 0.5, 1\nquiet: reservoir.feedback=none",
             value="",
             autosize=True,
             minRows=3,
             size="xs",
         ),
+        html.P("On each line, values to try or a named condition. Hover over a setting's label to see its key."),
         dmc.NumberInput(id="seeds", label="Seeds", value=10, min=1, allowDecimal=False, size="xs"),
     ]
-
-
-def _form(settings: Settings) -> list[Any]:
-    values, sections = flatten(settings.model_dump()), dict[str, list[Any]]()
-    for key, field in fields(type(settings)).items():
-        if key != "experiment":
-            section = type(settings).model_fields[key.split(".")[0] if "." in key else "search"]
-            sections.setdefault(section.title or "", []).append(_input(key, field, values[key]))
-    groups = [html.Section([html.H3(title), html.Div(inputs)], className="card") for title, inputs in sections.items()]
-    return [dcc.Store("form-experiment", data=settings.experiment), *groups]
-
-
-def _input(key: str, field: FieldInfo, value: Any) -> Any:
-    shared: dict[str, Any] = {"id": {"setting": key}, "label": field.title, "description": field.description}
-    shared |= {"inputWrapperOrder": ["label", "input", "error", "description"], "labelProps": {"title": key}}
-    if isinstance(value, bool):
-        choices = [{"value": "true", "label": "yes"}, {"value": "false", "label": "no"}]
-        return dmc.Select(data=choices, value=as_text(value), allowDeselect=False, **shared)
-    if options := get_args(field.annotation):
-        return dmc.Select(data=list(options), value=value, allowDeselect=False, **shared)
-    return dmc.TextInput(value=as_text(value), autoComplete="off", **shared)  # a number input would refuse 1e-6
 
 
 def _changes(preset: str, settings: Settings) -> dict[str, Any]:
     defaults = flatten(load(preset).model_dump())
     return {key: value for key, value in flatten(settings.model_dump()).items() if defaults.get(key) != value}
-
-
-def _read_form(experiment: str, ids: list[dict[str, str]], values: list[str]) -> Settings:
-    return load({"experiment": experiment} | {one["setting"]: value for one, value in zip(ids, values, strict=True)})
 
 
 @callback(
@@ -137,7 +112,7 @@ def _read_form(experiment: str, ids: list[dict[str, str]], values: list[str]) ->
     prevent_initial_call=True,
 )
 def choose_preset(preset: str) -> tuple[list[Any], str]:
-    return _form(load(preset if preset in PRESETS else "continual")), preset
+    return form.layout(load(preset if preset in PRESETS else "continual")), preset
 
 
 @callback(Input({"question": ALL}, "n_clicks"), State("preset", "value"), prevent_initial_call=True)
@@ -170,7 +145,7 @@ def check(
 ) -> tuple[Any, ...]:
     alone, sound = mode == ONE_RUN, [None] * len(ids)
     try:
-        settings = _read_form(experiment, ids, values)
+        settings = form.read(experiment, ids, values)
     except SettingsError as error:
         errors = [error.problems.get(one["setting"]) for one in ids]
         summary = [html.Div(f"{key} {problem}", className="problem") for key, problem in error.problems.items()]
@@ -188,7 +163,7 @@ def check(
             return sound, sentence(str(error)), alone, None, "…", True
         seconds = seeds * estimated_seconds(conditions.values())
         size = f"{len(conditions) * seeds:,} runs: {len(conditions)} × {seeds:,} seeds"
-        options += [f"--condition {quote(f'{name}: {describe(each)}')}" for name, each in named.items()]
+        options += [f"--condition {quote(f'{name}:{describe(each)}')}" for name, each in named.items()]
         options += [f"--vary {key}={','.join(each)}" for key, each in varied.items()]
         command = [f"esn study {preset}", *options, f"--seeds {seeds} --out study"]
     return sound, None, alone, [html.B(f"About {duration(seconds)}"), html.Span(size)], " \\\n  ".join(command), False
@@ -220,7 +195,7 @@ def launch(
 ) -> None:
     if not clicks:
         return
-    settings, name = _read_form(experiment, ids, values), name.strip()
+    settings, name = form.read(experiment, ids, values), name.strip()
     check_broker()
     if mode == ONE_RUN:
         address = f"/runs/{esn_core.submit(settings, name=name or preset).id}"

@@ -19,6 +19,7 @@ from esn_core.settings import flatten, to_toml
 from esn_core.settings.design import as_text, question_of
 
 TEST_COLUMNS = "measure condition baseline seeds test difference low high hedges_g p p_holm".split()  # noqa: SIM905
+MARKS = {"supported": "✓", "not supported": "✗", "inconclusive": "?"}
 PAPERS_PANELS = {"cost": ("ancestor", "module_flow")}  # figures 3 and 5, which are of one reservoir
 
 
@@ -71,8 +72,15 @@ def claim_cards(comparison: Comparison) -> dict[str, Card]:
     if (question := question_of(comparison.conditions)) is None:
         return {}
     found = findings(question, comparison)
+    complete = comparison.finished == comparison.runs
     rows = [
-        ["" if part else claim, "" if part else verdict, prediction.text, _predicted(prediction), _interval(result)]
+        [
+            "" if part else claim,
+            "" if part else f"{MARKS[verdict]} {verdict}",
+            prediction.text,
+            _predicted(prediction),
+            _interval(result),
+        ]
         for claim, verdict, evidence in found
         for part, (prediction, result) in enumerate(evidence)
     ]
@@ -82,7 +90,15 @@ def claim_cards(comparison: Comparison) -> dict[str, Card]:
     )
     cards = {
         "claims": Card(
-            "The paper's claims", rule, Table(["Claim", "Verdict", "Measure", "Predicted", "Found"], rows), None, True
+            "The paper's claims",
+            rule,
+            Table(
+                ["Claim", "Verdict", "Measure", "Predicted", "Found"],
+                rows,
+                "" if complete else "Provisional: some runs have not finished.",
+            ),
+            None,
+            True,
         )
     }
     for run in next(iter(comparison.finished.values()))[:1]:

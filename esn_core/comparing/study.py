@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from esn_core.files import Files, write_files
 from esn_core.settings import Spec, load
 from esn_core.settings.design import QUESTIONS, Named, Varied, design
 from esn_core.store import open_store
-from esn_core.store.records import RunRecord, StudyRecord
+from esn_core.store.records import Row, RunRecord, StudyRecord
 
 if TYPE_CHECKING:
     from esn_core.comparing.comparison import Comparison
@@ -99,17 +99,20 @@ class Study:
             from tqdm import tqdm
 
             with tqdm(desc=self.id, unit="gen", disable=not progress) as bar:
-                while True:
+
+                def report_active(_: object = None) -> bool:
                     records = self.run_records()
                     bar.total = sum(run.generations for run in records)
                     bar.update(sum(run.generation for run in records) - bar.n)
-                    if not any(run.active for run in records):
-                        return self
-                    if self._store.leases.worker_count() or not self._work():
+                    return any(run.active for run in records)
+
+                while report_active():
+                    if self._store.leases.worker_count() or not self._work(report_active):
                         time.sleep(0.25)
         except KeyboardInterrupt:
             self.stop()
             raise
+        return self
 
     def comparison(self) -> "Comparison":
         from esn_core.comparing.comparison import Comparison
@@ -127,13 +130,13 @@ class Study:
     def export(self, folder: str | Path) -> Path:
         return write_files(self.files(), folder)
 
-    def _work(self) -> bool:
+    def _work(self, on_commit: Callable[[Row], object]) -> bool:
         from esn_core.runner import advance
 
         tickets = self._store.leases.overdue(self.id)
         for ticket in tickets:
             try:
-                advance(self._store, ticket)
+                advance(self._store, ticket, on_commit=on_commit)
             except Exception as error:  # the run shows it, and the others go on
                 logging.getLogger(__name__).warning("Run %s failed: %s", ticket.run_id, error)
         return bool(tickets)
