@@ -38,6 +38,21 @@
       return { number: asked.number + 1, time: Date.now(), patience: next, in_sight: cardsInSight() };
     },
 
+    // A late answer may overlap the next one, so only generations past the last drawn are added.
+    appendPoints(fresh, ids, figures) {
+      return figures.map((figure, index) => {
+        const more = fresh[ids[index].chart];
+        if (!more) return dash.no_update;
+        if (!figure.data.length) return more;
+        const data = figure.data.map((trace, i) => {
+          const { x, y } = more.data[i];
+          const known = x.filter((generation) => generation <= trace.x.at(-1)).length;
+          return { ...trace, x: trace.x.concat(x.slice(known)), y: trace.y.concat(y.slice(known)) };
+        });
+        return { ...figure, data };
+      });
+    },
+
     enableActions(targets, buttons, forOneRun) {
       return buttons.map(
         ({ action }) =>

@@ -4,7 +4,7 @@ from typing import Any
 
 import dash
 import dash_mantine_components as dmc
-from dash import ALL, Output, Patch, State, callback, ctx, dcc, html, no_update, set_props
+from dash import ALL, Input, Output, State, callback, dcc, html, no_update, set_props
 
 import esn_core
 from esn_core.errors import UserError
@@ -15,7 +15,19 @@ from esn_core.settings import to_toml
 from esn_core.store import open_store
 from esn_core.store.records import Row, RunRecord
 from pages import actions, lookup, run_front
-from pages.components import answered, asked, card, duration, go_to, graph, page, poller, reservoir_url, stats
+from pages.components import (
+    answered,
+    asked,
+    card,
+    duration,
+    go_to,
+    graph,
+    on_client,
+    page,
+    poller,
+    reservoir_url,
+    stats,
+)
 
 CHAMPION_PANELS = ("network", "transfer_entropy")
 POLLS_PER_CHAMPION = 2
@@ -57,6 +69,7 @@ def layout(run_id: str = "", **_: str) -> html.Div:
             html.Div(placed, className="cards twelve"),
             settings,
             dcc.Store("signs", data=run.experiment.objective_signs),
+            dcc.Store("new-points"),
             dcc.Store("run-id", data=run.id),
             dcc.Store("front-generation", data=_cursor(record) if record.latest else None),
             dcc.Store(
@@ -87,15 +100,6 @@ def _rows_after(record: RunRecord, generation: int) -> list[Row]:
 
 def _chart(view: View, name: str, record: RunRecord, rows: list[Row]) -> Figure:
     return view.charts[name].draw(record.settings, rows) if rows else message(NO_GENERATION)
-
-
-def _appended(figure: Figure) -> Patch:
-    patch = Patch()
-    for index, trace in enumerate(figure["data"]):
-        if trace["x"]:
-            patch["data"][index]["x"].extend(trace["x"])
-            patch["data"][index]["y"].extend(trace["y"])
-    return patch
 
 
 def _champion(record: RunRecord, view: View, name: str) -> Any:
@@ -152,7 +156,7 @@ def _progress(record: RunRecord, view: View) -> list[Any]:
 
 
 @callback(
-    Output({"chart": ALL}, "figure"),
+    Output("new-points", "data"),
     Output({"champion": ALL}, "figure"),
     Output("front-generation", "data"),
     Output("drawn", "data"),
@@ -164,8 +168,7 @@ def _progress(record: RunRecord, view: View) -> list[Any]:
 )
 def refresh(question: dict[str, Any], drawn: dict[str, Any], run_id: str) -> tuple[Any, ...]:
     """`drawn` holds the generation that each card shows, so that only what is new is sent."""
-    names = [output["id"]["chart"] for output in ctx.outputs_list[0]]
-    charts: list[Any] = [no_update] * len(names)
+    charts: Any = no_update
     champion: list[Any] = [no_update] * len(CHAMPION_PANELS)
     try:
         record = open_store().runs.get(run_id)
@@ -187,18 +190,28 @@ def refresh(question: dict[str, Any], drawn: dict[str, Any], run_id: str) -> tup
         for name, generation in shown.items()
         if generation < latest and (generation < 0 or not record.active or name in question["in_sight"])
     }
-    if due_charts := due.intersection(names):
+    if due_charts := due.intersection(view.charts):
         rows = _rows_after(record, min(shown[name] for name in due_charts))
-        for name in due_charts:
-            figure = _chart(view, name, record, [row for row in rows if row["generation"] > shown[name]])
-            charts[names.index(name)] = figure if shown[name] < 0 else _appended(figure)
+        charts = {
+            name: _chart(view, name, record, [row for row in rows if row["generation"] > shown[name]])
+            for name in due_charts
+        }
     if record.active and shown[CHAMPION_PANELS[0]] >= 0 and question["number"] % POLLS_PER_CHAMPION:
         due -= set(CHAMPION_PANELS)
     if due.intersection(CHAMPION_PANELS):
         champion = [_champion(record, view, name) if name in due else no_update for name in CHAMPION_PANELS]
     now = {"state": state, "generation": latest, "cards": shown | dict.fromkeys(due, latest)}
-    front = latest if due.difference(names, CHAMPION_PANELS) else no_update
+    front = latest if due.difference(view.charts, CHAMPION_PANELS) else no_update
     return charts, champion, front, now, question
 
+
+on_client(
+    "appendPoints",
+    Output({"chart": ALL}, "figure"),
+    Input("new-points", "data"),
+    State({"chart": ALL}, "id"),
+    State({"chart": ALL}, "figure"),
+    prevent_initial_call=True,
+)
 
 dash.register_page(__name__, path_template="/runs/<run_id>", title="Run · ESN Evolve", layout=layout)

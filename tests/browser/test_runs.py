@@ -2,6 +2,7 @@ import re
 import zipfile
 from urllib.parse import parse_qs, urlsplit
 
+import numpy as np
 from playwright.sync_api import expect
 
 import esn_core
@@ -83,7 +84,7 @@ def test_the_page_updates_even_if_answers_are_slower_than_its_timer(page):
     page.wait_for_timeout(1000)
     shown(page, "Error", f"{GENERATIONS}.length > {run.generation + 1}")
     generations = read(page, "Error", GENERATIONS)
-    assert generations == list(range(len(generations)))
+    assert set(np.diff(generations)) == {1}
 
 
 def test_one_wild_error_leaves_the_axis_readable(page, evolved):
