@@ -1,7 +1,9 @@
 FROM python:3.12-slim
-WORKDIR /src
-COPY . .
-RUN pip install --no-cache-dir -c constraints.txt '.[postgres]' && useradd --create-home esn
-USER esn
+RUN --mount=type=bind,target=/src pip install --no-cache-dir -c /src/constraints.txt '/src[postgres]' \
+    && useradd --create-home --uid 1000 esn \
+    && install --directory --owner esn /home/esn/.cache
+USER 1000
 WORKDIR /home/esn
+EXPOSE 8050
 ENTRYPOINT ["esn"]
+CMD ["--help"]

@@ -6,6 +6,7 @@ import sys
 import threading
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import dash
 import dash_mantine_components as dmc
@@ -14,11 +15,12 @@ import waitress
 from esn_core.errors import UserError
 from esn_core.kernels.threads import thread_count
 from esn_core.store import open_store
-from pages import access, lookup, shell
+from pages import access, lookup, shell, uploads
 from workers.supervisor import local_workers
 from workers.tasks import check_broker
 
-PAGES = ("launch", "runs", "run", "explorer", "studies", "study", "not_found_404")
+PAGES = ("launch", "runs", "run", "explorer", "studies", "study", "workers", "not_found_404")
+_LIMITS: dict[str, Any] = {"max_request_body_size": uploads.LARGEST_UPLOAD, "connection_limit": 500}
 
 
 def create_app(host: str = "127.0.0.1") -> dash.Dash:
@@ -37,6 +39,7 @@ def create_app(host: str = "127.0.0.1") -> dash.Dash:
         import_module(f"pages.{page}")
     app.layout = shell.layout()
     access.guard(app.server, host)
+    uploads.accept(app.server)
     return app
 
 
@@ -47,7 +50,7 @@ def serve(host: str, port: int, workers: int) -> None:
     open_store()
     check_broker()
     try:
-        server = waitress.create_server(app.server, host=host, port=port, threads=12)
+        server = waitress.create_server(app.server, host=host, port=port, threads=12, **_LIMITS)
     except (OSError, ValueError) as error:
         raise UserError(f"cannot listen on {host}:{port} ({error}). Choose another --host or --port.") from None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page asks for all its panels at once

@@ -14,7 +14,7 @@ VARY = {"cost.probability": [0, 0.5]}
 
 def main() -> None:
     with scratch_home(), chromium() as browser, dashboard() as server:
-        until(lambda: open_store().leases.worker_count() == 2)
+        until(lambda: open_store().workers.count() == 2)
         esn_core.study("continual", {"search.generations": 30}, vary=VARY, seeds=2).wait(progress=False)
         esn_core.run("continual", {"search.generations": 1}, progress=False)
 

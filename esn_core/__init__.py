@@ -8,6 +8,7 @@ from esn_core.errors import SettingsError, UserError
 if TYPE_CHECKING:
     from esn_core.api import Run, open_run, run, runs, submit
     from esn_core.comparing.study import Study, compare, open_study, studies, study
+    from esn_core.importing import import_run, open_matrix, read_series
 
 __all__ = [
     "Run",
@@ -15,8 +16,11 @@ __all__ = [
     "Study",
     "UserError",
     "compare",
+    "import_run",
+    "open_matrix",
     "open_run",
     "open_study",
+    "read_series",
     "run",
     "runs",
     "studies",
@@ -26,9 +30,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that `esn --help` answers at once.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("esn_core.api"), name, None) or getattr(
-        import_module("esn_core.comparing.study"), name
-    )
+    # Loaded on first use and lightest first, so that `esn --help` answers at once.
+    for module in ("importing", "api", "comparing.study") if name in __all__ else ():
+        if found := getattr(import_module(f"esn_core.{module}"), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

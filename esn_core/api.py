@@ -164,10 +164,17 @@ class Run:
         from esn_core.export import run_files
 
         snapshot = self.snapshot()  # before the history, which then reaches at least as far
-        return run_files(self.settings, self._store.runs.history(self.id), snapshot)
+        return run_files(self.record, self._store.runs.history(self.id), snapshot)
 
     def export(self, folder: str | Path) -> Path:
         return write_files(self.files(), folder)
+
+    def archive(self, file: str | Path) -> Path:
+        """Write the whole run as one file, for `import_run`."""
+        from esn_core.archive import archive_bytes
+
+        file = Path(file)
+        return write_files({file.name: archive_bytes(self._store, self.id)}, file.parent) / file.name
 
     def find(self, best: str, *, above: Limits | None = None, below: Limits | None = None) -> int:
         """The individual of the last front that is best in one objective, strictly within limits on any."""
@@ -176,12 +183,13 @@ class Run:
             raise UserError("no reservoir on the front is within these limits")
         return found
 
-    def task_errors(self, task: str, generation: int | None = None) -> Array:
-        """The front's held-out NRMSE on "narma10" or "mackey_glass"."""
+    def task_errors(self, task: str | Mapping[str, Any], generation: int | None = None) -> Array:
+        """The front's held-out NRMSE on "narma10", on "mackey_glass", or on a series given as a task is."""
+        from esn_core.analysis.standard_tasks import prediction
         from esn_core.kernels.threads import parallel_map
 
-        reservoirs = self.experiment.reservoirs(*self.snapshot(generation))
-        return np.array(parallel_map(lambda reservoir: reservoir.task_error(task), reservoirs))
+        series, reservoirs = prediction(task), self.experiment.reservoirs(*self.snapshot(generation))
+        return np.array(parallel_map(lambda reservoir: reservoir.task_error(series), reservoirs))
 
     def analysis_files(self, individual: int = 0, generation: int | None = None, **flow: int) -> Files:
         from esn_core.experiments.reservoir import FlowOptions
@@ -190,7 +198,7 @@ class Run:
 
         options = Options(flow=FlowOptions(**flow), ancestor=self.ancestor)
         record, reservoir = self.record, self.reservoir(individual, generation)
-        about = {"run": self.id, "name": record.name, "version": record.version}
+        about = {"run": self.id, "name": record.name, "version": record.versions}
         about_it = about | {"generation": reservoir.generation, "individual": individual}
         return analysis_files(reservoir, record.settings, options, about_it)
 
@@ -219,7 +227,7 @@ class Run:
         try:
             from tqdm import tqdm
 
-            from esn_core.runner import advance
+            from esn_core.runner import see_through
 
             record = self.record
             with tqdm(
@@ -229,7 +237,7 @@ class Run:
                 unit="gen",
                 disable=not progress,
             ) as bar:
-                advance(self._store, ticket, on_commit=lambda row: bar.update(row["generation"] - bar.n))
+                see_through(self._store, ticket, lambda row: bar.update(row["generation"] - bar.n))
         except KeyboardInterrupt:
             self.stop()
             raise

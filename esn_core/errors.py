@@ -5,6 +5,10 @@ class UserError(ValueError):
     """A mistake whose message says all there is to say, so it is shown without a traceback."""
 
 
+class StoreError(UserError):
+    """The database is away or cannot be written. The same call may work later."""
+
+
 class SettingsError(UserError):
     """Bad settings. `problems` maps each dotted key to what is wrong with it."""
 

@@ -18,7 +18,7 @@ def estimated_seconds(runs: Iterable[Settings]) -> float:
     for run in open_store().runs.all(RECENT_RUNS):
         # The runs of a study share the cores, so their pace says little.
         if run.seconds > TELLING_SECONDS and run.generation and not run.study_id:
-            paces[run.settings.experiment].append(run.seconds / (run.generation * run.settings.work()))
+            paces[run.experiment].append(run.seconds / (run.generation * run.settings.work()))
     untried = [0.15 + 0.85 / thread_count()]
     return sum(
         statistics.median(paces[run.experiment] or untried) * run.work() * run.search.generations for run in runs

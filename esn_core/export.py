@@ -1,21 +1,22 @@
 """A run as plain files."""
 
 from esn_core.experiments import experiment_for
-from esn_core.files import Files, csv_bytes, npz_bytes
-from esn_core.settings import Settings, to_toml
-from esn_core.store.records import Row, Snapshot
+from esn_core.files import Files, csv_bytes, npy_bytes, npz_bytes
+from esn_core.settings import to_toml
+from esn_core.store.records import Row, RunRecord, Snapshot
 
 
-def run_files(settings: Settings, history: list[Row], snapshot: Snapshot) -> Files:
-    experiment = experiment_for(settings)
+def run_files(record: RunRecord, history: list[Row], snapshot: Snapshot) -> Files:
+    settings, experiment = record.settings, experiment_for(record.settings)
     reservoirs = experiment.reservoirs(*snapshot)
     rows = [row for row in history if row["generation"] <= snapshot.generation]
     front = [reservoir.scores for reservoir in reservoirs]
     files = {
-        "config.toml": to_toml(settings).encode(),
+        "config.toml": f"# Evolved with ESN Evolve {record.versions}\n{to_toml(settings)}".encode(),
         "history.csv": csv_bytes(rows, [name for name in rows[0] if name != "survey"]),
         "front.csv": csv_bytes(front, front[0] if front else experiment.objective_signs),
         "front.npz": npz_bytes(experiment.front_arrays(reservoirs, snapshot.generation)),
+        **{f"{data.key}.npy": npy_bytes(data.values) for data in settings.own_data()},
     }
     if surveys := [{"generation": row["generation"], **row["survey"]} for row in rows if row.get("survey")]:
         files["population.csv"] = csv_bytes(surveys, surveys[0])

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,12 @@ def csv_bytes(rows: Sequence[Mapping[str, Any]], columns: Iterable[str]) -> byte
     return text.getvalue().encode()
 
 
+def npy_bytes(array: Array) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    return file.getvalue()
+
+
 def npz_bytes(arrays: Mapping[str, Array]) -> bytes:
     file = io.BytesIO()
     np.savez_compressed(file, allow_pickle=False, **arrays)
@@ -32,8 +39,12 @@ def npz_bytes(arrays: Mapping[str, Array]) -> bytes:
 def write_files(files: Files, folder: str | Path) -> Path:
     folder = make_folder(folder)
     for name, content in files.items():
+        partial = folder / f".{name}.partial"  # a full disk then spoils no file that was there
         try:
-            (folder / name).write_bytes(content)
+            partial.write_bytes(content)
+            partial.replace(folder / name)
         except OSError as error:
+            with suppress(OSError):
+                partial.unlink()
             raise UserError(f"cannot write {folder / name}: {error.strerror}") from None
     return folder

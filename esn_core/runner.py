@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 
+from esn_core.errors import StoreError
 from esn_core.evolution.loop import Population, evolve
 from esn_core.evolution.selection import pareto_front
 from esn_core.experiments import experiment_for
@@ -17,11 +18,12 @@ from esn_core.experiments.base import Experiment
 from esn_core.kernels.jit import compiling_once
 from esn_core.settings import Settings, load
 from esn_core.store import Store
-from esn_core.store.leases import LEASE_SECONDS
 from esn_core.store.records import Progress, Row, Snapshot, Ticket
+from esn_core.store.roster import lease_seconds
 
 COMMIT_SECONDS = 0.5
 COMMIT_SHARE = 0.03  # of the time at most, however large the checkpoint
+RETRY_SECONDS, RETRIES = 1, 60
 
 log = logging.getLogger(__name__)
 
@@ -39,9 +41,18 @@ def advance(
     try:
         with _renewing(store, claimed):
             return claimed if _work(store, claimed, seconds, on_commit) else None
+    except StoreError as error:
+        log.warning("Run %s waits, because %s", ticket.run_id, error)
+        _postpone(store, claimed, str(error))
+        return claimed
     except Exception as error:
         store.leases.fail(claimed, f"{type(error).__name__}: {str(error)[:500]}")
         raise
+
+
+def see_through(store: Store, ticket: Ticket | None, on_commit: Callable[[Row], object]) -> None:
+    while ticket:
+        ticket = advance(store, ticket, on_commit=on_commit)
 
 
 def has_lasting_snapshot(generation: int) -> bool:
@@ -58,6 +69,17 @@ def warm_up(settings: Settings, *, analyses: bool = False) -> None:
             experiment.observe(population, np.arange(1))
         if analyses:
             experiment.reservoir(population.genes[0], population.scores[0], 1).flow().bits  # noqa: B018
+
+
+def _postpone(store: Store, ticket: Ticket, note: str) -> None:
+    for tries_left in reversed(range(RETRIES)):
+        time.sleep(RETRY_SECONDS)
+        try:
+            return store.leases.postpone(ticket, note)
+        except StoreError:
+            if not tries_left:
+                raise
+    return None
 
 
 def _work(store: Store, ticket: Ticket, seconds: float, on_commit: Callable[[Row], object]) -> bool:
@@ -120,7 +142,7 @@ def _renewing(store: Store, ticket: Ticket) -> Iterator[None]:
     done = threading.Event()
 
     def renew() -> None:
-        while not done.wait(LEASE_SECONDS / 4):
+        while not done.wait(lease_seconds() / 4):
             try:
                 store.leases.renew(ticket)
             except Exception as error:

@@ -11,29 +11,36 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
 
 import esn_core
+from esn_core.archive import archive_bytes
 from esn_core.errors import UserError
 from esn_core.files import Files
+from esn_core.store import open_store
 from esn_core.store.records import RunRecord
 from pages.components import go_to, on_client
 from workers.tasks import dispatch
 
-ACTIONS = ("stop", "resume", "extend", "clone", "rename", "export", "compare", "delete")
-FOR_ONE_RUN = ("extend", "clone", "rename", "export")
+ACTIONS = ("stop", "resume", "extend", "clone", "rename", "export", "archive", "compare", "delete")
+FOR_ONE_RUN = ("extend", "clone", "rename", "export", "archive")
+HINTS = {"export": "Settings, history and front as plain files", "archive": "The whole run, for another installation"}
 
 
 def target(run: RunRecord) -> dict[str, Any]:
     """What the buttons need to know of a run."""
     possible = {
         "stop": run.active,
-        "resume": run.status in ("stopped", "failed"),
+        "resume": run.resumable,
         "export": run.latest is not None,
+        "archive": run.latest is not None,
     }
     return {"id": run.id, "can": [action for action in ACTIONS if possible.get(action, True)]}
 
 
 def toolbar(targets: list[dict[str, Any]]) -> html.Div:
     buttons = [
-        dmc.Button(action.capitalize(), id={"action": action}, variant="default", size="xs", disabled=True)
+        html.Span(
+            dmc.Button(action.capitalize(), id={"action": action}, variant="default", size="xs", disabled=True),
+            title=HINTS.get(action),
+        )
         for action in ACTIONS
         if action != "compare" or not targets  # a run's own page has nothing to compare it with
     ]
@@ -88,6 +95,8 @@ def act(clicks: list[int | None], targets: list[dict[str, Any]]) -> None:
         go_to(f"/compare?runs={','.join(run.id for run in runs)}")
     elif action == "export":
         download(f"{record.id}.zip", zipped(runs[0].files()))
+    elif action == "archive":
+        download(f"{record.id}.esnrun", archive_bytes(open_store(), record.id))
     elif action == "extend":
         text = f"“{record.name}” is at generation {record.generation:,}. It goes on as if it had never paused."
         _ask(action, runs, text, "Generations in all", str(2 * record.generations))

@@ -69,6 +69,19 @@ def table(content: Table) -> list[Any]:
     ]
 
 
+def listing(header: list[str], rows: list[list[Any]]) -> dmc.Table:
+    """A table whose cells may be components."""
+    head = dmc.TableThead(dmc.TableTr([dmc.TableTh(name) for name in header]))
+    body = dmc.TableTbody([dmc.TableTr([dmc.TableTd(cell) for cell in row]) for row in rows])
+    return dmc.Table([head, body], className="facts")
+
+
+def dialog(identity: str, title: str, content: Any = None, size: str = "xl") -> dmc.Modal:
+    return dmc.Modal(
+        content, id=identity, title=title, size=size, centered=True, closeButtonProps={"aria-label": "Close"}
+    )
+
+
 def data_grid(identity: str, columns: list[dict[str, Any]], rows: list[Any], height: str, **options: Any) -> dag.AgGrid:
     return dag.AgGrid(
         id=identity,
@@ -142,10 +155,8 @@ def reservoir_url(run_id: str, generation: int, individual: int) -> str:
 
 
 def sentence(text: str) -> str:
-    first = text.split(" ", 1)[0]
-    return (text if "." in first or ":" in first else text[:1].upper() + text[1:]).removesuffix(".") + "." * (
-        text[-1:] != "?"
-    )
+    names_something = any(sign in text.split(" ", 1)[0] for sign in ".:")  # a key or a file keeps its case
+    return (text if names_something else text[:1].upper() + text[1:]) + "." * (not text.endswith((".", "?")))
 
 
 def duration(seconds: float) -> str:

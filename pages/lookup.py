@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, lru_cache
 from threading import Lock
+from typing import Any
 
 import diskcache
 
@@ -16,6 +17,7 @@ from esn_core.home import home
 from esn_core.kernels.jit import CACHE_FOLDER
 from esn_core.settings import EXPERIMENTS, load
 from esn_core.store.packing import pack, unpack
+from workers.plain_cache import plain_cache
 
 _opening = Lock()
 
@@ -46,22 +48,25 @@ def _reservoir(run_id: str, generation: int, individual: int) -> Reservoir:
 
 
 @cache
-def _analyses() -> diskcache.Cache:
-    return diskcache.Cache(home() / "cache", size_limit=2**28)
+def shelf() -> diskcache.Cache:
+    """Analyses and uploads. The oldest go when it is full."""
+    return plain_cache(home() / "cache", size_limit=2**30)
 
 
 def recall(key: str) -> dict[str, Array] | None:
-    data = _analyses().get(f"{CACHE_FOLDER.name} {key}")  # other kernels may give other numbers
+    data = shelf().get(f"{CACHE_FOLDER.name} {key}")  # other kernels may give other numbers
     return None if data is None else unpack(data)
 
 
 def remembered(key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     if (arrays := recall(key)) is None:
         arrays = compute()
-        _analyses().set(f"{CACHE_FOLDER.name} {key}", pack(arrays))
+        shelf().set(f"{CACHE_FOLDER.name} {key}", pack(arrays))
     return arrays
 
 
-def task_errors(run_id: str, generation: int, task: str) -> Array:
-    run = esn_core.open_run(run_id)
-    return remembered(f"{run_id} {generation} {task}", lambda: {task: run.task_errors(task, generation)})[task]
+def task_errors(run_id: str, generation: int, task: str | dict[str, Any]) -> Array:
+    def score() -> dict[str, Array]:
+        return {"errors": esn_core.open_run(run_id).task_errors(task, generation)}
+
+    return remembered(f"{run_id} {generation} {task}", score)["errors"]

@@ -14,6 +14,7 @@ from esn_core.figures.views import VIEWS, View
 from esn_core.settings import to_toml
 from esn_core.store import open_store
 from esn_core.store.records import Row, RunRecord
+from esn_core.waiting import reasons
 from pages import actions, lookup, run_front
 from pages.components import (
     answered,
@@ -31,6 +32,7 @@ from pages.components import (
 
 CHAMPION_PANELS = ("network", "transfer_entropy")
 POLLS_PER_CHAMPION = 2
+POLL_MILLISECONDS, FIRST_POLL_MILLISECONDS = 1000, 150
 NO_GENERATION = "No generation yet."
 
 
@@ -80,7 +82,7 @@ def layout(run_id: str = "", **_: str) -> html.Div:
                     "cards": dict.fromkeys(cards, _cursor(record)),
                 },
             ),
-            poller("run", 1000),
+            poller("run", POLL_MILLISECONDS if record.latest else FIRST_POLL_MILLISECONDS),
         ]
     )
 
@@ -94,8 +96,10 @@ def _state(record: RunRecord) -> list[Any]:
 
 
 def _rows_after(record: RunRecord, generation: int) -> list[Row]:
-    rows = open_store().runs.history(record.id, after=generation)
-    return [row for row in rows if row["generation"] <= _cursor(record)]
+    if not record.latest or record.generation <= generation:
+        return []
+    rows = open_store().runs.history(record.id, after=generation, thinned=True)
+    return [*(row for row in rows if row["generation"] < record.generation), record.latest]
 
 
 def _chart(view: View, name: str, record: RunRecord, rows: list[Row]) -> Figure:
@@ -117,13 +121,7 @@ def _title(record: RunRecord) -> list[Any]:
 
 
 def _waiting_for(record: RunRecord) -> str | None:
-    if record.status == "queued":
-        if open_store().leases.worker_count():
-            return "Waiting for a free worker."
-        return "Waiting: no worker is running. If none is starting, run `esn worker`."
-    if record.status == "running" and not record.latest:
-        return "Starting. The first run on a machine compiles for its processor, which takes some seconds."
-    return None
+    return reasons([record]).get(record.id)
 
 
 def _progress(record: RunRecord, view: View) -> list[Any]:
@@ -136,6 +134,8 @@ def _progress(record: RunRecord, view: View) -> list[Any]:
         )
     if record.latest and record.latest["failures"]:
         words.append(f"{record.latest['failures']:,} evaluations failed, and were ranked last")
+    if record.earlier:
+        words.append(f"evolved with {record.versions}")
     note = f"Failed: {record.error}" if record.error else _waiting_for(record)
     link = dcc.Link("Explore the front →", href=reservoir_url(record.id, record.generation, 0), className="link")
     label: dict[str, Any] = {"aria-label": "Progress"}
@@ -177,6 +177,8 @@ def refresh(question: dict[str, Any], drawn: dict[str, Any], run_id: str) -> tup
         return charts, champion, no_update, no_update, question
     shown = drawn["cards"]
     view, state, latest = VIEWS[record.settings.experiment], _state(record), _cursor(record)
+    if drawn["generation"] < 0 and (latest >= 0 or question["number"] > 10):
+        set_props({"timer": "run"}, {"interval": POLL_MILLISECONDS})
     if state != drawn["state"]:
         set_props("run-title", {"children": _title(record)})
         set_props("targets", {"data": [actions.target(record)]})

@@ -7,38 +7,58 @@ from dash import ALL, Input, Output, State, callback, ctx, dcc, html, set_props
 
 from esn_core.analysis.front import Front, Limits, best_within, front_size, within
 from esn_core.analysis.standard_tasks import TASKS
+from esn_core.data import Data
 from esn_core.figures import front as figures
 from esn_core.figures.front import Colouring
 from esn_core.figures.measures import MEASURES
 from esn_core.figures.style import Figure, message, number
 from esn_core.figures.views import View
-from pages import lookup
+from pages import lookup, series, uploads
 from pages.components import card, graph, on_client, reservoir_url
 
 HELP = "No other reservoir of the generation beats one of these on every objective. Click a point to open it."
 
 
-def colour_chooser(identity: str, view: View, objectives: list[str]) -> dmc.Select:
+def colour_chooser(identity: str, view: View, objectives: list[str]) -> dmc.Group:
     names = [*(objectives if view.front_colour else ()), *TASKS]
     choices = [{"value": name, "label": f"Colour by {MEASURES[name].label}"} for name in names]
     shared: dict[str, Any] = {
         "aria-label": "Colour the front",
-        "placeholder": "Colour by a standard task",
+        "placeholder": "Colour by a task",
         "size": "xs",
     }
-    return dmc.Select(
+    select = dmc.Select(
         id=identity,
+        flex=1,
         data=choices,
         value=view.front_colour,
         clearable=not view.front_colour,
         allowDeselect=False,
         **shared,
     )
+    home = dcc.Store("colour-chooser", data={"id": identity, "choices": choices})
+    return dmc.Group([select, series.chooser("Own series…"), home], gap=6, wrap="nowrap")
+
+
+@callback(Output("colour-chooser", "data"), series.CHOSEN, State("colour-chooser", "data"), prevent_initial_call=True)
+def colour_by_series(task: dict[str, Any] | None, chooser: dict[str, Any]) -> dict[str, Any]:
+    if task:
+        choice = {
+            "value": f"series {task['data']} {task['horizon']}",
+            "label": f"Colour by {task['name'] or 'your series'}",
+        }
+        chooser["choices"] = [*(one for one in chooser["choices"] if one["value"] != choice["value"]), choice]
+        set_props(chooser["id"], {"data": chooser["choices"], "value": choice["value"]})
+    return chooser
 
 
 def colouring(run_id: str, generation: int, measure: str | None) -> Colouring | None:
     if measure in TASKS:
         return Colouring(measure, lookup.task_errors(run_id, generation, measure))
+    if measure and measure.startswith("series "):
+        _, key, horizon = measure.split()
+        task = {"data": Data(key, uploads.fetch), "horizon": horizon}
+        return Colouring("series", lookup.task_errors(run_id, generation, task))
     front = lookup.front(run_id, generation)
     return Colouring(measure, front[measure]) if measure and measure in front else None
 

@@ -6,22 +6,33 @@ from typing import Any
 import dash
 import dash_mantine_components as dmc
 import orjson
-from dash import Input, Output, State, callback, html, no_update
+from dash import Input, Output, State, callback, dcc, html, no_update
 
+import esn_core
+from esn_core.data import Data
 from esn_core.figures.measures import MEASURES
 from esn_core.figures.style import number
 from esn_core.store import open_store
 from esn_core.store.records import RunRecord
-from pages import actions
-from pages.components import answered, asked, data_grid, empty_state, on_client, poller
+from pages import actions, matrix, uploads
+from pages.components import answered, asked, data_grid, empty_state, go_to, on_client, poller, reservoir_url
 
 SCORES = ("held_out_mse", "cost", "mc_max", "hypervolume")
 
 
 def layout(**_: str) -> html.Div:
-    rows = _rows()
+    rows = _rows(open_store().runs.all())
+    bringing = [
+        uploads.button("Import a run…", "run", uploads.LARGEST_UPLOAD),
+        matrix.chooser("Open a matrix…", "Open", True),
+    ]
+    heading = html.Div(
+        [html.H1("Runs"), html.Div([*bringing, dcc.Store("opened")], className="actions")], className="bar"
+    )
     if not rows:
-        return empty_state("No runs yet", "A full-size evolution takes under a minute.", "Launch one", "/")
+        return html.Div(
+            [heading, empty_state("No runs yet", "A full-size evolution takes under a minute.", "Launch one", "/")]
+        )
     columns: list[dict[str, Any]] = [
         {"field": "name", "cellRenderer": "RunLink", "flex": 2.2, "minWidth": 170},
         {"field": "experiment"},
@@ -48,20 +59,18 @@ def layout(**_: str) -> html.Div:
         "runs",
         columns,
         rows,
-        "calc(100vh - 215px)",
+        "calc(100vh - 205px)",
         rowSelection=selection,
         includeHiddenColumnsInQuickFilter=True,
     )
     search = dmc.TextInput(
         id="search", placeholder="Search by name, status or id", w=280, size="xs", **{"aria-label": "Search"}
     )
-    return html.Div(
-        [html.H1("Runs"), html.Div([search, actions.toolbar([])], className="bar"), grid, poller("runs", 700)]
-    )
+    return html.Div([heading, html.Div([search, actions.toolbar([])], className="bar"), grid, poller("runs", 700)])
 
 
-def _rows() -> list[dict[str, Any]]:
-    return [_row(run) for run in open_store().runs.all()]
+def _rows(runs: list[RunRecord]) -> list[dict[str, Any]]:
+    return [_row(run) for run in runs]
 
 
 def _row(run: RunRecord) -> dict[str, Any]:
@@ -71,8 +80,8 @@ def _row(run: RunRecord) -> dict[str, Any]:
         **scores,
         "shown": {name: "" if value is None else number(value) for name, value in scores.items()},
         "name": run.name,
-        "experiment": run.settings.experiment,
-        "seed": run.settings.seed,
+        "experiment": run.experiment,
+        "seed": run.values["seed"],
         "status": run.status,
         "progress": run.generation / run.generations,
         "generations": f"{run.generation:,} / {run.generations:,}",
@@ -82,15 +91,36 @@ def _row(run: RunRecord) -> dict[str, Any]:
 
 @callback(
     Output("runs", "rowData"),
+    Output("runs", "rowTransaction"),
     answered("runs"),
     asked("runs"),
     State({"answered": "runs"}, "data"),
     prevent_initial_call=True,
 )
-def refresh(question: dict[str, Any], last: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    rows = _rows()
-    digest = zlib.crc32(orjson.dumps(rows))
-    return no_update if digest == last.get("digest") else rows, question | {"digest": digest}
+def refresh(question: dict[str, Any], last: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+    """While no run is added or changes its state, only those under way are sent."""
+    runs = open_store().runs
+    answer = question | {"digest": zlib.crc32(orjson.dumps(runs.outline()))}
+    if answer["digest"] != last.get("digest"):
+        return _rows(runs.all()), no_update, answer
+    moving = [run for run in runs.active() if run.latest]
+    return no_update, {"update": _rows(moving), "async": False} if moving else no_update, answer
+
+
+@callback(uploads.uploaded("run"), prevent_initial_call=True)
+def import_run(upload: dict[str, Any] | None) -> None:
+    if upload:
+        go_to(f"/runs/{esn_core.import_run(uploads.source(upload, uploads.LARGEST_UPLOAD)).id}")
+
+
+@callback(Output("opened", "data"), matrix.CHOSEN, prevent_initial_call=True)
+def open_matrix(chosen: dict[str, Any] | None) -> Any:
+    if chosen:
+        weights, radius = (chosen["changes"][key] for key in ("start.data", "reservoir.spectral_radius"))
+        changes = {"reservoir.spectral_radius": float(radius)}
+        run = esn_core.open_matrix(Data(weights, uploads.fetch), changes, name=chosen["name"][:100])
+        go_to(reservoir_url(run.id, 0, 0))
+    return no_update
 
 
 on_client(

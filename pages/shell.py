@@ -11,6 +11,7 @@ from esn_core.errors import UserError
 from esn_core.figures.style import FONT
 from pages.components import notify, on_client
 
+SECTIONS = {"Launch": "/", "Runs": "/runs", "Studies": "/studies", "Workers": "/workers"}
 THEME: Any = {
     "primaryColor": "indigo",
     "primaryShade": {"light": 7, "dark": 6},
@@ -34,9 +35,7 @@ def layout() -> dmc.MantineProvider:
     header = html.Header(
         [
             dcc.Link([logo, "ESN Evolve"], href="/", className="brand"),
-            html.Nav(
-                [dcc.Link("Launch", href="/"), dcc.Link("Runs", href="/runs"), dcc.Link("Studies", href="/studies")]
-            ),
+            html.Nav([dcc.Link(title, href=address) for title, address in SECTIONS.items()]),
             toggle,
         ]
     )

@@ -1,11 +1,10 @@
 """The list of studies."""
 
 import dash
-import dash_mantine_components as dmc
 from dash import dcc, html
 
 from esn_core.store import open_store
-from pages.components import empty_state
+from pages.components import empty_state, listing
 
 
 def layout(**_: str) -> html.Div:
@@ -18,10 +17,9 @@ def layout(**_: str) -> html.Div:
         statuses = [run.status for run in store.runs.of_study(study.id)]
         progress = ", ".join(f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses))
         link = dcc.Link(study.name, href=f"/studies/{study.id}", className="link")
-        rows.append(dmc.TableTr([dmc.TableTd(cell) for cell in (link, len(study.conditions), study.seeds, progress)]))
-    header = dmc.TableThead(dmc.TableTr([dmc.TableTh(name) for name in ("Name", "Conditions", "Seeds", "Runs")]))
-    listing = html.Div(dmc.Table([header, dmc.TableTbody(rows)], className="facts"), className="card")
-    return html.Div([html.H1("Studies"), listing], className="studies")
+        rows.append([link, len(study.conditions), study.seeds, progress])
+    table = html.Div(listing(["Name", "Conditions", "Seeds", "Runs"], rows), className="card")
+    return html.Div([html.H1("Studies"), table], className="studies")
 
 
 dash.register_page(__name__, path="/studies", title="Studies · ESN Evolve", layout=layout)

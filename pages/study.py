@@ -4,7 +4,7 @@ from typing import Any
 
 import dash
 import dash_mantine_components as dmc
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update, set_props
 
 import esn_core
 from esn_core.comparing.comparison import Comparison
@@ -12,7 +12,8 @@ from esn_core.comparing.presentation import claim_cards, comparison_files, resul
 from esn_core.errors import UserError
 from esn_core.estimate import estimated_seconds
 from esn_core.figures.panels import Table
-from esn_core.store import open_store
+from esn_core.store.records import RunRecord
+from esn_core.waiting import reasons
 from pages.actions import download, zipped
 from pages.components import answered, asked, duration, go_to, page, poller, show, table
 from workers.tasks import dispatch
@@ -36,8 +37,7 @@ def study_layout(study_id: str = "", **_: str) -> html.Div:
         keepMounted=True,
     )
     buttons = [
-        _button("Stop"),
-        _button("Resume"),
+        *(_button(name, disabled=not possible) for name, possible in _possible(study.run_records()).items()),
         dmc.NumberInput(id="more-seeds", value=5, min=1, **seeds),
         _button("Add seeds"),
         _button("Export"),
@@ -49,6 +49,10 @@ def study_layout(study_id: str = "", **_: str) -> html.Div:
 @page
 def compare_layout(runs: str = "", **_: str) -> html.Div:
     return _layout("Comparison", {"runs": list(filter(None, str(runs).split(",")))}, [_button("Export")])
+
+
+def _possible(runs: list[RunRecord]) -> dict[str, bool]:
+    return {"Stop": any(run.active for run in runs), "Resume": any(run.resumable for run in runs)}
 
 
 def _button(name: str, **more: Any) -> dmc.Button:
@@ -83,7 +87,8 @@ def _layout(title: str, subject: Subject, buttons: list[Any]) -> html.Div:
 
 
 def _state(comparison: Comparison) -> list[str]:
-    return [f"{run.status} {run.generation}" for run in comparison.everyone]
+    waiting = reasons([run for run in comparison.everyone if run.active][:1])
+    return [*(f"{run.status} {run.generation}" for run in comparison.everyone), *waiting.values()]
 
 
 def _finished(comparison: Comparison) -> int:
@@ -97,7 +102,8 @@ def _progress(comparison: Comparison) -> list[Any]:
     if active := [run for run in everyone if run.active]:
         share = 1 - sum(run.generation for run in active) / sum(run.generations for run in active)
         left = f"about {duration(share * estimated_seconds(run.settings for run in active))} left"
-        words.append(left if open_store().leases.worker_count() else "no worker is running")
+        moving = any(run.status == "running" for run in active)
+        words.append(left if moving else reasons(active[:1])[active[0].id])
     seeds = []
     for name, runs in comparison.runs.items():
         links = [
@@ -143,6 +149,9 @@ def refresh(question: dict[str, Any], subject: Subject, drawn: list[str], finish
         return no_update, *unchanged
     if _state(comparison) == drawn:
         return no_update, *unchanged
+    if "study" in subject:
+        for name, possible in _possible(comparison.everyone).items():
+            set_props({"study-action": name}, {"disabled": not possible})
     if question["number"] % POLLS_PER_REDRAW and any(run.active for run in comparison.everyone):
         return _progress(comparison), *unchanged
     cards: dict[str, Any] = {name: ready.content for name, ready in result_cards(comparison).items()}

@@ -1,15 +1,10 @@
 import os
-import shutil
-import subprocess
-import tempfile
-from importlib.util import find_spec
-from pathlib import Path
 
 import hypothesis
 import numpy as np
 import pytest
 
-from tests.support import free_port, require
+from tests.servers import postgres_server, redis_server
 
 hypothesis.settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 hypothesis.settings.load_profile("quick")
@@ -39,31 +34,14 @@ def rng():
 
 @pytest.fixture(scope="session")
 def postgres():
-    """Makes a new database on a server of the tests' own, and returns its URL."""
-    require(find_spec("psycopg"), "psycopg")
-    import psycopg
+    with postgres_server() as server:
+        yield server
 
-    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")]
-    programs, port = Path(require(found[0], "PostgreSQL")).parent, free_port()
-    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
 
-        def call(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        call("initdb", "-U", "esn", "-A", "trust", "-E", "UTF8", "--no-sync")
-        call("pg_ctl", "-w", "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F", "start")
-        server, names = f"postgresql://esn@127.0.0.1:{port}", iter(range(1000))
-
-        def new_database():
-            with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {(name := f'test{next(names)}')}")
-            return f"{server}/{name}"
-
-        try:
-            yield new_database
-        finally:
-            call("pg_ctl", "-w", "-m", "immediate", "stop")
+@pytest.fixture
+def lab(postgres, monkeypatch):
+    """Redis as the broker, and a new PostgreSQL database as the store. Gives the Redis."""
+    with redis_server() as redis:
+        monkeypatch.setenv("ESN_BROKER_URL", redis.url)
+        monkeypatch.setenv("ESN_DATABASE_URL", postgres.new_database())
+        yield redis

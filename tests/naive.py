@@ -38,6 +38,13 @@ def learn(w, wiring, u, d, mu=0.7, delta=0.1, bounded=True, feedback="output", f
     return outputs, states
 
 
+def narma(u, order):
+    u, y = np.append(np.zeros(order), u), np.zeros(len(u) + order + 1)
+    for t in range(order, len(u)):
+        y[t + 1] = 0.3 * y[t] + 0.05 * y[t] * y[t - order + 1 : t + 1].sum() + 1.5 * u[t - order + 1] * u[t] + 0.1
+    return y[order + 1 :]
+
+
 def cost(w, columns):
     return sum(
         abs(float(weight)) * np.hypot(i // columns - j // columns, i % columns - j % columns)

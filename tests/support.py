@@ -30,7 +30,9 @@ def sets(changes):
 
 def esn(*arguments, status=0, **environment):
     command = [*ESN, *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=300, env=os.environ | environment)
+    result = subprocess.run(
+        command, capture_output=True, text=True, timeout=300, stdin=subprocess.DEVNULL, env=os.environ | environment
+    )
     assert result.returncode == status, result.stderr
     return result
 

@@ -56,7 +56,7 @@ def test_states_and_memory_by_delay_agree_with_reservoirpy(rng):
 
 @pytest.mark.parametrize("task", list(standard_tasks.TASKS))
 def test_standard_tasks_agree_with_reservoirpy(rng, task):
-    (w, w_in), (u, target) = random_reservoir(rng, 30), standard_tasks.TASKS[task]()
+    (w, w_in), (u, target, *_) = random_reservoir(rng, 30), standard_tasks.TASKS[task]()
     u = (2 * (u - u[200:2200].min()) / np.ptp(u[200:2200]) - 1)[:, None]
     features = np.hstack([u, as_node(w, w_in, 0.9).run(u)])
     predicted = Ridge(1e-8).fit(features[200:2200], target[200:2200, None]).run(features[2200:])
@@ -66,10 +66,10 @@ def test_standard_tasks_agree_with_reservoirpy(rng, task):
 
 
 def test_the_standard_series_obey_their_equations():
-    u, y = standard_tasks.narma10()
+    u, y, *_ = standard_tasks.narma10()
     t = 1234
     assert y[t] == pytest.approx(0.3 * y[t - 1] + 0.05 * y[t - 1] * y[t - 10 : t].sum() + 1.5 * u[t - 9] * u[t] + 0.1)
-    x, later = standard_tasks.mackey_glass()
+    x, later, *_ = standard_tasks.mackey_glass()
     np.testing.assert_allclose(np.gradient(x)[17:-1], (0.2 * x / (1 + x**10))[:-18] - 0.1 * x[17:-1], atol=2e-3)
     np.testing.assert_array_equal(later[:-20], x[20:])
 

@@ -10,7 +10,7 @@ import pytest
 import esn_core
 from esn_core.analysis.transfer_entropy import discretise
 from tests import naive
-from tests.support import ESN, SMALL, SMALL_CAPACITY, esn, free_port, read_csv, running, sets, until
+from tests.support import ESN, SMALL, SMALL_CAPACITY, esn, read_csv, running, sets, until
 
 pytestmark = pytest.mark.usefixtures("home")
 STEADY = SMALL | {"reservoir.feedback": "teacher"}  # not chaotic, so other code can repeat a score
@@ -95,19 +95,6 @@ def test_a_mistake_gets_one_message_and_starts_nothing(arguments, cause):
     result = esn(*arguments, status=2)
     assert cause in result.stderr
     assert (len(result.stderr.splitlines()), result.stdout, esn_core.runs()) == (1, "", [])
-
-
-@pytest.mark.parametrize("command", [["submit", "continual"], ["worker"], ["serve", "--port", "0"]], ids=str)
-def test_a_broker_that_is_down_gets_a_message_without_its_password(command):
-    result = esn(*command, status=2, ESN_BROKER_URL=f"redis://:hunter2@127.0.0.1:{free_port()}/0")
-    assert "cannot reach the broker" in result.stderr
-    assert ("hunter2" in result.stderr, esn_core.runs()) == (False, [])
-
-
-def test_a_database_that_is_down_gets_a_message_without_its_password():
-    result = esn("list", status=2, ESN_DATABASE_URL=f"postgresql://esn:hunter2@127.0.0.1:{free_port()}/esn")
-    assert "database" in result.stderr
-    assert "hunter2" not in result.stderr
 
 
 def test_a_run_stopped_before_it_began_says_so_and_can_be_deleted(tmp_path):

@@ -7,7 +7,6 @@ import esn_core
 from esn_core.evolution.loop import evolve
 from esn_core.evolution.randomness import Purpose
 from esn_core.experiments import experiment_for
-from esn_core.experiments.continual.streams import draw_stream, yardsticks
 from esn_core.experiments.reservoir import FlowOptions
 from esn_core.settings import load
 from tests import naive
@@ -17,7 +16,7 @@ STEADY = {"reservoir.feedback": "none", "precision": "float64"}  # not chaotic, 
 
 
 def experiment(**changes):
-    return experiment_for(load("continual", changes))
+    return experiment_for(load("continual-plain", changes))
 
 
 def opened(changes, generation=3):
@@ -27,12 +26,12 @@ def opened(changes, generation=3):
 
 
 def naive_errors(reservoir, stream, w=None, wiring=None, **more):
-    w, wiring = reservoir.w if w is None else w, reservoir.setup.wiring[0] if wiring is None else wiring
+    w, wiring = reservoir.w if w is None else w, reservoir.wiring[0] if wiring is None else wiring
     return (naive.learn(w, wiring, stream.u, stream.d, feedback="none", **more)[0] - stream.d) ** 2
 
 
-def test_the_stream_is_the_papers(rng):
-    u, d, task = draw_stream(rng, 480, 16)
+def test_the_stream_is_the_papers():
+    u, d, task = experiment().setup.own_stream(5)
     for t in range(480):
         if t // 16 % 2 == 0:
             assert (task[t], u[t], d[t]) == pytest.approx((0, np.sin(np.pi * t / 10), np.sin(np.pi * (t + 1) / 10)))
@@ -42,7 +41,7 @@ def test_the_stream_is_the_papers(rng):
 
 
 def test_the_yardsticks():
-    assert yardsticks(load("continual").stream) == pytest.approx((0.5, 0.15), abs=1e-3)
+    assert (experiment().setup.schedule.yardsticks(), experiment().reference[0]) == ((0.5, 0.15), 1)
 
 
 def test_selection_never_sees_a_held_out_stream():
@@ -69,11 +68,42 @@ def test_scores_agree_with_the_naive_code_on_any_grid(rows, cols):
         {
             "mse": naive_errors(reservoir, reservoir.stream())[160:].mean(),
             "held_out_mse": np.mean(held_out),
+            "switch_mse": np.reshape(held_out, (-1, 16))[:, :4].mean(),
             "cost": naive.cost(reservoir.w0, cols),
             "cost_genes": naive.cost(reservoir.w0, cols),
             "cost_normalised": naive.cost(reservoir.w, cols),
         }
     )
+
+
+def test_the_papers_preset_gives_the_history_that_it_always_has():
+    history = esn_core.run("continual-paper", SMALL | {"seed": 3}, progress=False).history()
+    assert [history[name][-1] for name in ("mse", "held_out_mse", "cost")] == pytest.approx(
+        [0.37674224, 0.49897932, 1950.7354], rel=1e-6
+    )
+
+
+def test_the_default_starts_nearly_feed_forward_and_each_reservoir_has_its_own_inputs(rng):
+    made = experiment_for(load("continual", {"precision": "float64"}))
+    genes = made.sample(rng, 9)
+    for own, scores in zip(genes, made.evaluate(genes, 0), strict=True):
+        w0, (w_in, w_fb), stream = own[:1296].reshape(36, 36), own[1296:].reshape(2, 36), made.setup.own_stream(0)
+        assert np.abs(np.triu(w0)).max() <= 0.04 < 0.9 < np.abs(w0).max()
+        wiring = [3 * w_in, 0.1 * w_fb, made.setup.wiring[0, 2]]
+        outputs, _ = naive.learn(w0 / naive.radius(w0), wiring, stream.u, stream.d)
+        assert scores["mse"] == pytest.approx(np.mean((outputs - stream.d)[160:] ** 2), rel=1e-3)
+
+
+def test_refining_mostly_nudges_weights_and_seldom_grows_one(rng):
+    made = experiment_for(
+        load("continual", {"variation.crossover_probability": 0, "variation.mutation_probability": 1})
+    )
+    full, empty = np.full((250, 1368), 0.5, np.float32), np.zeros((250, 1368), np.float32)
+    made.vary(rng, full)
+    made.vary(rng, empty)
+    shares = np.array([(full != 0.5).mean(), (full == 0).mean(), (empty != 0).mean()]) / 0.035
+    assert shares == pytest.approx([1, 0.1, 0.025], rel=0.2)
+    assert np.median(np.abs(full[(full != 0.5) & (full != 0)] - 0.5)) == pytest.approx(0.0674, rel=0.1)
 
 
 def test_cost_options():
@@ -132,7 +162,7 @@ def test_forgetting_analyses_agree_with_the_naive_code():
     np.testing.assert_allclose(reservoir.retention, [after_sine.mean(axis=1), after_parity.mean(axis=1)])
 
     kept = np.flatnonzero(reservoir.modules["positive"].labels != 0)
-    without = naive_errors(reservoir, stream, reservoir.w[np.ix_(kept, kept)], reservoir.setup.wiring[0][:, kept])
+    without = naive_errors(reservoir, stream, reservoir.w[np.ix_(kept, kept)], reservoir.wiring[0][:, kept])
     np.testing.assert_allclose(reservoir.silenced("positive")[0], by_task(without))
 
 
@@ -152,9 +182,11 @@ def test_flow_goes_on_from_the_stream_and_counts_whole_blocks():
 
 
 def test_evolution_learns():
-    history = esn_core.run("continual", {"search.population": 100, "search.generations": 150}, progress=False).history()
-    assert history["held_out_mse"][-10:].mean() < 0.6 * history["held_out_mse"][0]
-    assert history["cost"][-1] < 0.85 * history["cost"][0]
+    small = {"search.population": 100, "search.generations": 150}
+    plain, default = (esn_core.run(name, small, progress=False).history() for name in ("continual-plain", "continual"))
+    assert plain["held_out_mse"][-10:].mean() < 0.6 * plain["held_out_mse"][0]
+    assert plain["cost"][-1] < 0.85 * plain["cost"][0]
+    assert default["held_out_mse"][-10:].mean() < 0.5 * plain["held_out_mse"][-10:].mean()
 
 
 @pytest.mark.parametrize(

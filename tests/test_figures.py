@@ -25,7 +25,7 @@ def capacity():
 
 
 def with_weights(run, w0):
-    genes = np.array(w0, np.float32).reshape(1, -1)
+    genes = np.append(w0, np.linspace(0.1, 1, 72)).astype(np.float32)[None]
     return run.experiment.reservoir(genes[0], run.experiment.evaluate(genes, 0)[0], 0)
 
 
@@ -78,8 +78,7 @@ def test_a_reservoir_without_edges_or_movement_reads_clearly(continual):
     assert "has no modules" in words(drawn["module_flow"])
 
     reservoir = with_weights(continual, np.eye(36))
-    reservoir.setup = type(reservoir.setup)(continual.settings)
-    reservoir.setup.wiring[0, :2, 4] = 0
+    reservoir.wiring[0, :2, 4] = 0
     assert "Constant nodes, which give 0: 4" in words(panels["transfer_entropy"].render(reservoir, Options()))
 
 

@@ -1,5 +1,6 @@
 """The same tests on SQLite and on PostgreSQL."""
 
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,15 +12,23 @@ from alembic.migration import MigrationContext
 
 import esn_core
 from esn_core import UserError, runner
+from esn_core.errors import StoreError
 from esn_core.experiments.continual.experiment import Continual
-from esn_core.store import leases, open_store, schema
+from esn_core.store import open_store, progress, schema
 from esn_core.store.database import connect
+from esn_core.store.leases import Leases
+from esn_core.version import program_version
+from esn_core.waiting import reasons
 from tests.support import SMALL, SMALL_CAPACITY
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def address(request, home, monkeypatch):
-    url = request.getfixturevalue("postgres")() if request.param == "postgresql" else f"sqlite:///{home}/runs.sqlite"
+    url = (
+        request.getfixturevalue("postgres").new_database()
+        if request.param == "postgresql"
+        else f"sqlite:///{home}/runs.sqlite"
+    )
     monkeypatch.setenv("ESN_DATABASE_URL", url)
     return url
 
@@ -128,6 +137,57 @@ def test_a_run_that_kills_its_workers_fails(store, engine):
     assert "died" in run.record.error
 
 
+def test_a_store_that_cannot_be_written_is_waited_for_however_often(store, monkeypatch):
+    commit, told = Leases.commit, []
+
+    def commit_at_last(self, ticket, progress):
+        told.append(reasons([store.runs.get(ticket.run_id)]).get(ticket.run_id))
+        if len(told) < 7:
+            raise StoreError("the disk is full")
+        return commit(self, ticket, progress)
+
+    monkeypatch.setattr(Leases, "commit", commit_at_last)
+    monkeypatch.setattr(runner, "RETRY_SECONDS", 0)
+    run = esn_core.run("continual", SMALL, progress=False)
+    assert (run.status, run.history()["generation"].tolist()) == ("finished", list(range(13)))
+    assert (told[6], told[7]) == ("Trying again, because the disk is full", None)
+
+
+def test_a_full_disk_is_told_although_nothing_can_be_written(home, monkeypatch):
+    run, usage = esn_core.submit(), shutil.disk_usage(home)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4096))
+    assert "is full" in reasons([run.record])[run.id]
+
+
+def test_a_run_moves_to_another_version_only_by_resuming_and_says_so(store, engine):
+    run = esn_core.run("continual", SMALL, progress=False).queue(20)
+    [ticket] = store.leases.overdue()
+    with engine.begin() as connection:
+        connection.execute(schema.runs.update().values(version="0.0+old", lease=0))
+    assert (store.leases.overdue(), store.leases.claim(ticket), run.record.resumable) == ([], None, True)
+    assert "version 0.0+old" in reasons([run.record])[run.id]
+    told = f"0.0+old to generation 12, then {program_version()}"
+    assert told in run.resume(progress=False).files()["config.toml"].decode()
+    assert told in " ".join(esn_core.compare([run]).notes())
+
+
+def test_a_long_queue_is_offered_a_few_at_a_time(store):
+    runs = [esn_core.submit().id for _ in range(12)]
+    offered = {ticket.run_id for ticket in store.leases.overdue()}
+    store.workers.announce("a", 1)
+    store.workers.announce("b", 1)
+    assert (len(offered), offered | {ticket.run_id for ticket in store.leases.overdue()}) == (8, set(runs))
+
+
+def test_a_long_history_is_thinned_for_drawing(store, engine):
+    run = esn_core.submit()
+    rows = [{"run_id": run.id, "generation": g, "metrics": {"generation": g}, "front": b""} for g in range(10_500)]
+    with engine.begin() as connection:
+        connection.execute(schema.generations.insert(), rows)
+    drawn = [row["generation"] for row in store.runs.history(run.id, after=5, thinned=True)]
+    assert drawn == [*range(6, 1000), *range(1000, 10_000, 10), *range(10_000, 10_500, 100)]
+
+
 def test_snapshots_stay_bounded_but_an_opened_one_is_kept(store, engine, monkeypatch):
     monkeypatch.setattr(runner, "COMMIT_SECONDS", 0)
     monkeypatch.setattr(runner, "COMMIT_SHARE", np.inf)
@@ -135,7 +195,7 @@ def test_snapshots_stay_bounded_but_an_opened_one_is_kept(store, engine, monkeyp
     store.runs.keep_snapshot(run.id, 7)
     run.resume(61, progress=False)
     assert run.snapshots() == sorted([*range(0, 61, 5), 7, 12, 61])
-    assert count(engine, schema.snapshots) <= 16 + leases.PASSING_SNAPSHOTS + 1
+    assert count(engine, schema.snapshots) <= 16 + progress.PASSING_SNAPSHOTS + 1
     assert len(run.front(8)["mse"]) == run.history()["front_size"][8]
     with pytest.raises(UserError, match="nearest kept is 7"):
         run.reservoir(0, generation=8)
@@ -143,10 +203,11 @@ def test_snapshots_stay_bounded_but_an_opened_one_is_kept(store, engine, monkeyp
 
 
 def test_deleting_removes_all_of_one_run_only(store, engine):
-    kept, doomed = (esn_core.run("continual", SMALL, progress=False) for _ in range(2))
+    own = SMALL | {"tasks": ["sine", {"input": np.arange(200) % 7}]}
+    kept, doomed = (esn_core.run("continual", own, progress=False) for _ in range(2))
     doomed.delete()
     assert [run.id for run in esn_core.runs()] == [kept.id]
-    assert [count(engine, table) for table in (schema.generations, schema.checkpoints)] == [13, 1]
+    assert [count(engine, table) for table in (schema.generations, schema.checkpoints, schema.datasets)] == [13, 1, 1]
     with pytest.raises(UserError, match=doomed.id):
         doomed.stop()
 
@@ -162,7 +223,7 @@ def test_names_stay_text(store):
 
 def test_workers_are_counted_while_they_announce_themselves(store):
     for name in ("a", "b", "a"):
-        store.leases.announce_worker(name)
-    assert store.leases.worker_count() == 2
-    store.leases.announce_worker("a", alive=False)
-    assert store.leases.worker_count() == 1
+        store.workers.announce(name, 1)
+    assert store.workers.count() == 2
+    store.workers.withdraw("a")
+    assert store.workers.count() == 1

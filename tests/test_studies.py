@@ -46,7 +46,7 @@ def test_a_big_study_lets_a_later_run_through_and_can_be_stopped():
         until(lambda: study.run_records()[0].generation)
         assert esn_core.submit("continual", SMALL).wait(120).status == "finished"
         assert sum(run.latest is not None for run in study.run_records()) == 1
-        study.stop()
+        esn("stop", study.id)
     assert {run.status for run in study.run_records()} == {"stopped"}
     study.delete()
     assert (len(esn_core.runs()), esn_core.studies()) == (1, [])
@@ -55,7 +55,7 @@ def test_a_big_study_lets_a_later_run_through_and_can_be_stopped():
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_failed_and_deleted_runs_are_shown_and_seeds_can_be_added(request, database, monkeypatch, tmp_path):
     if database == "postgresql":
-        monkeypatch.setenv("ESN_DATABASE_URL", request.getfixturevalue("postgres")())
+        monkeypatch.setenv("ESN_DATABASE_URL", request.getfixturevalue("postgres").new_database())
     study, survey = esn_core.study("continual", SMALL, vary=VARY, seeds=3), Continual.survey
     with monkeypatch.context() as patch:
         patch.setattr(
@@ -143,6 +143,7 @@ def test_named_conditions_are_crossed_with_the_grid():
         ({"vary": {"cost.probability": 0.5}}, "cost.probability.*list"),
         ({"vary": {"grid.rows": range(1, 20), "grid.cols": range(2, 20)}}, "100 conditions"),
         ({"vary": VARY, "seeds": 1001}, "seeds should be from 1 to 1,000"),
+        ({"changes": {"search.generations": 10**6}, "seeds": 2000}, "seeds should be from 1 to"),
         ({"seeds": 0}, "seeds should be"),
         ({"conditions": {"=1+1": {}}}, "name"),
         ({"conditions": {"a<a href=x>": {}}}, "name"),

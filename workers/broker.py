@@ -1,5 +1,7 @@
 """The embedded broker: a kombu transport over diskcache's queues, for the processes of one machine."""
 
+import sqlite3
+from functools import cached_property
 from queue import Empty
 from typing import Any
 
@@ -8,12 +10,14 @@ from kombu.transport import virtual
 from kombu.utils import json
 
 from esn_core.home import home
+from esn_core.version import program_version
+from workers.plain_cache import plain_cache
 
 
 class Channel(virtual.Channel):
-    def __init__(self, connection: Any, **options: Any) -> None:
-        super().__init__(connection, **options)
-        self._queues = diskcache.Cache(home() / "broker", eviction_policy="none")
+    @cached_property
+    def _queues(self) -> diskcache.Cache:
+        return plain_cache(home() / "broker" / program_version(), eviction_policy="none")
 
     def _put(self, queue: str, message: Any, **_: Any) -> None:
         self._queues.push(json.dumps(message), prefix=queue, retry=True)
@@ -32,10 +36,13 @@ class Channel(virtual.Channel):
 
     def close(self) -> None:
         super().close()
-        self._queues.close()
+        if "_queues" in vars(self):
+            self._queues.close()
 
 
 class Transport(virtual.Transport):
     Channel = Channel
+    # As on a full disk. Celery then connects again, as it would to a server.
+    connection_errors: Any = (*virtual.Transport.connection_errors, sqlite3.Error, OSError)
     polling_interval = 0.05
     driver_type = driver_name = "diskcache"

@@ -6,9 +6,10 @@ import os
 from celery import Celery
 from kombu.exceptions import OperationalError
 
-from esn_core.errors import UserError
+from esn_core.errors import StoreError, UserError
 from esn_core.store import open_store
 from esn_core.store.records import Ticket
+from esn_core.version import program_version
 
 SLICE_SECONDS = 3.0
 BROKER_URL = os.environ.get("ESN_BROKER_URL") or None
@@ -30,7 +31,7 @@ app.conf.update(
     },
     broker_connection_max_retries=None,
     task_publish_retry_policy={"max_retries": 1},
-    task_default_queue="esn",
+    task_default_queue=f"esn-{program_version()}",  # workers of several versions may share a broker
     task_acks_late=False,  # with late acknowledgement, a worker dies whenever Redis does
     task_ignore_result=True,
     accept_content=["json"],
@@ -43,10 +44,13 @@ app.conf.update(
 def advance_slice(run_id: str, token: str) -> None:
     from esn_core.runner import advance  # those who only send need no kernels
 
-    if following := advance(open_store(), Ticket(run_id, token), SLICE_SECONDS):
-        _send(following)
-    else:
-        dispatch()  # the next run of a study need not wait to be noticed
+    try:
+        if following := advance(open_store(), Ticket(str(run_id), str(token)), SLICE_SECONDS):
+            _send(following)
+        else:
+            dispatch()  # the next run of a study need not wait to be noticed
+    except StoreError as error:  # the lease runs out, and the ticket is sent again
+        log.warning("Run %s waits, because %s", run_id, error)
 
 
 def dispatch() -> None:

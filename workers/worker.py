@@ -1,19 +1,20 @@
 """One worker process."""
 
 import logging
+import math
 import os
 import signal
-import socket
 import sys
 import threading
 import time
 from contextlib import suppress
 
+from esn_core.errors import StoreError, UserError
 from esn_core.kernels.threads import thread_count
 from esn_core.runner import warm_up
 from esn_core.settings import EXPERIMENTS, load
 from esn_core.store import open_store
-from esn_core.store.leases import LEASE_SECONDS
+from esn_core.store.roster import lease_seconds, this_process
 from workers.tasks import app, check_broker, dispatch
 
 DISPATCH_SECONDS = 0.5
@@ -22,37 +23,49 @@ log = logging.getLogger(__name__)
 
 
 def work(supervised: bool) -> None:
-    threads, leases = thread_count(), open_store().leases
+    threads, roster, name = thread_count(), open_store().workers, this_process()
     check_broker()
-    name = f"{os.getpid()}@{socket.gethostname()}"
     if supervised:
         threading.Thread(target=_end_with_parent, daemon=True).start()
         with suppress(AttributeError):  # Windows has no nice
             os.nice(5)  # the dashboard answers first
     else:
         print(f"Worker {name} is starting, with {threads} threads.", file=sys.stderr)
-    threading.Thread(target=_look_after_runs, args=(name,), daemon=True).start()
+    ready = threading.Event()
+    threading.Thread(target=_look_after_runs, args=(ready,), daemon=True).start()
     for experiment in EXPERIMENTS:
         warm_up(load({"experiment": experiment}))
+    ready.set()
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     try:
         # Solo, because the kernels bring their own threads.
         app.Worker(hostname=name, pool="solo", concurrency=1, quiet=True, loglevel="WARNING", **alone).start()
     finally:
-        leases.announce_worker(name, alive=False)
+        with suppress(StoreError):
+            roster.withdraw(name)
 
 
-def _look_after_runs(name: str) -> None:
-    announced = -LEASE_SECONDS
+def _look_after_runs(ready: threading.Event) -> None:
+    announced, last_error = -math.inf, ""
     while True:
         try:
-            if time.monotonic() - announced > LEASE_SECONDS / 4:
-                open_store().leases.announce_worker(name)
+            if time.monotonic() - announced > lease_seconds() / 4:
+                open_store().workers.announce(this_process(), thread_count(), _hindrance(ready))
                 announced = time.monotonic()
             dispatch()
+            last_error = ""
         except Exception as error:  # the database may be restarting
-            log.warning("Cannot look for waiting runs: %s", error)
+            if str(error) != last_error:
+                log.warning("Cannot look for waiting runs: %s", last_error := str(error))
         time.sleep(DISPATCH_SECONDS)
+
+
+def _hindrance(ready: threading.Event) -> str | None:
+    try:
+        check_broker()
+    except UserError as error:
+        return str(error).removesuffix(".")
+    return None if ready.is_set() else "starting, which takes longer the first time, while it compiles"
 
 
 def _end_with_parent() -> None:

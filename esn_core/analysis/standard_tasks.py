@@ -1,54 +1,83 @@
-"""A reservoir's error on NARMA-10 and on Mackey-Glass prediction. Every reservoir gets the same series."""
+"""A reservoir's error with a ridge readout: on NARMA-10, on Mackey-Glass prediction, or on a user's series."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from esn_core.analysis.capacity import STEPS, TESTED, TRAINED, ridge_readout, simulate
+from esn_core.analysis.capacity import STEPS, TESTED, WASHOUT, ridge_readout, simulate
 from esn_core.arrays import Array
 from esn_core.errors import UserError
+from esn_core.kernels import systems
 from esn_core.kernels.algebra import single_threaded_blas
+from esn_core.settings.own_data import one_task
+from esn_core.settings.tasks import SEEN_SHARE, Series
 
 HORIZON = 20
+MOST_TRAINED, MOST_TESTED = 5000, 2000  # steps of a long series, on either side of its split
+LEAST_BLOCK = 30  # a series must have two of these to test on
+
+
+class Prediction(NamedTuple):
+    u: Array
+    target: Array
+    trained: slice
+    tested: slice
+
+
+def _standard(u: Array, target: Array) -> Prediction:
+    return Prediction(u, target, slice(WASHOUT, TESTED.start), TESTED)
 
 
 @cache
-def narma10() -> tuple[Array, Array]:
+def narma10() -> Prediction:
     """The input u(t), uniform in [0, 0.5], and the target y(t + 1)."""
     u = 0.5 * np.random.Generator(np.random.PCG64(0)).random(STEPS)
-    y = np.zeros(STEPS + 1)
-    for t in range(9, STEPS):
-        y[t + 1] = 0.3 * y[t] + 0.05 * y[t] * y[t - 9 : t + 1].sum() + 1.5 * u[t - 9] * u[t] + 0.1
-    return u, y[1:]
+    return _standard(u, systems.narma(u, np.arange(STEPS), 10))
 
 
 @cache
-def mackey_glass() -> tuple[Array, Array]:
-    """The series with τ = 17, one sample per unit of time, and the same 20 samples later."""
-    substeps, transient = 10, 500
-    delay, x = 17 * substeps, [1.2] * (17 * substeps + 1)
-    for _ in range((transient + STEPS + HORIZON) * substeps):  # Heun's method
-        now, then = (0.2 * past / (1 + past**10) for past in x[-1 - delay : 1 - delay])
-        slope = now - 0.1 * x[-1]
-        x.append(x[-1] + (slope + then - 0.1 * (x[-1] + slope / substeps)) / (2 * substeps))
-    series = np.array(x[::substeps])[-STEPS - HORIZON :]
-    return series[:STEPS], series[HORIZON:]
+def mackey_glass() -> Prediction:
+    """The series with τ = 17, and the same 20 samples later."""
+    series = systems.mackey_glass(STEPS + HORIZON, 17)
+    return _standard(series[:STEPS], series[HORIZON:])
 
 
-TASKS: dict[str, Callable[[], tuple[Array, Array]]] = {"narma10": narma10, "mackey_glass": mackey_glass}
+TASKS: dict[str, Callable[[], Prediction]] = {"narma10": narma10, "mackey_glass": mackey_glass}
 
 
-def task_error(task: str, w: Array, w_in: Array, leak: float = 1.0, precision: str = "float64") -> float:
+def prediction(task: str | Mapping[str, Any]) -> Prediction:
+    """A standard task by its name, or a series as the setting `tasks` takes one."""
+    if isinstance(task, str) and task in TASKS:
+        return TASKS[task]()
+    if (isinstance(task, str) and "=" not in task) or not isinstance(series := one_task(task), Series):
+        raise UserError(f"there is no task {task!r:.40}. Choose from {', '.join(TASKS)}, or give a series.")
+    for key, problem in series.conflicts(LEAST_BLOCK).items():
+        raise UserError(f"the series' {key} {problem}")
+    return _own_series(series)
+
+
+def _own_series(task: Series) -> Prediction:
+    """No target that is trained on lies in the held-out part."""
+    values, horizon = task.data.values, task.horizon
+    split = int(SEEN_SHARE * len(values))
+    first, last = max(split - horizon - MOST_TRAINED, 0), min(split + MOST_TESTED, len(values) - horizon)
+    trained = slice(min(WASHOUT, split // 10), split - horizon - first)
+    u, target = values[first:last, 0], values[first + horizon : last + horizon, -1]
+    if not np.ptp(u[trained]) or not np.ptp(target[split - first :]):
+        raise UserError("the series is constant on one side of its split")
+    return Prediction(u, target, trained, slice(split - first, None))
+
+
+def task_error(task: str | Prediction, w: Array, w_in: Array, leak: float = 1.0, precision: str = "float64") -> float:
     """The held-out NRMSE of a ridge readout on [1; u; x]. Always answering the mean scores about 1."""
-    if task not in TASKS:
-        raise UserError(f"there is no task {task!r}. Choose from {', '.join(TASKS)}.")
-    u, target = TASKS[task]()
-    u = 2 * (u - u[TRAINED].min()) / np.ptp(u[TRAINED]) - 1  # the range of the wide probe
+    u, target, trained, tested = prediction(task) if isinstance(task, str) else task
+    u = 2 * (u - u[trained].min()) / np.ptp(u[trained]) - 1  # the range of the wide probe
     features = np.column_stack([simulate(w, w_in, leak, u, precision), u])
-    features -= features[TRAINED].mean(axis=0)
-    target = target - target[TRAINED].mean()
+    features -= features[trained].mean(axis=0)
+    target = target - target[trained].mean()
     with single_threaded_blas():
-        readout = ridge_readout(features[TRAINED], target[TRAINED] @ features[TRAINED])
-        errors = features[TESTED] @ readout - target[TESTED]
-    return float(np.sqrt(np.mean(errors**2) / target[TESTED].var()))
+        readout = ridge_readout(features[trained], target[trained] @ features[trained])
+        errors = features[tested] @ readout - target[tested]
+    return float(np.sqrt(np.mean(errors**2) / target[tested].var()))

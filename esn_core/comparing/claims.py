@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
+from itertools import combinations
 from math import inf
 from typing import NamedTuple
 
@@ -12,10 +13,8 @@ from esn_core.analysis.transfer_entropy import Transitions
 from esn_core.api import Run
 from esn_core.comparing.comparison import Comparison
 from esn_core.errors import UserError
-from esn_core.experiments.continual.reservoir import ContinualReservoir
 from esn_core.store.records import RunRecord
 
-STEPS_AFTER_SWITCH = 4
 Numbers = dict[str, float | None]
 
 
@@ -118,14 +117,14 @@ def _of_continual(comparison: Comparison, run: RunRecord) -> Numbers:
 def _of_champion(run_id: str, generation: int) -> Numbers:
     try:
         first, last = Run(run_id).reservoir(0, 0), Run(run_id).reservoir(0, generation)
-        tasks = list(last.flow().by_task.values())
+        tasks = last.flow().by_task.values()
+        halves = [[Transitions(half, 2, 1).bits for half in np.array_split(task.blocks, 2)] for task in tasks]
     except UserError:  # it diverged, so there is nothing to measure
         return {}
-    assert isinstance(first, ContinualReservoir) and isinstance(last, ContinualReservoir)
-    fall = (first.error_since_switch - last.error_since_switch)[:, :STEPS_AFTER_SWITCH].mean()
+    fall = first.scores["switch_mse"] - last.scores["switch_mse"]
     # Two estimates differ by noise alone, so the tasks must differ by more than two halves of one task do.
-    (a1, a2), (b1, b2) = ([Transitions(half, 2, 1).bits for half in np.array_split(task.blocks, 2)] for task in tasks)
-    contrast = np.mean(np.abs([a1 - b2, a2 - b1])) - np.mean(np.abs([a1 - a2, b1 - b2]))
+    pairs = combinations(halves, 2)
+    contrast = np.mean([np.abs([a1 - b2, a2 - b1]) - np.abs([a1 - a2, b1 - b2]) for (a1, a2), (b1, b2) in pairs])
     modules = {f"modules_{sign}": float(found.number) for sign, found in last.modules.items()}
     return {"forgetting_fall": float(fall), "flow_contrast": float(contrast), **modules}
 

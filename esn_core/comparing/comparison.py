@@ -71,6 +71,8 @@ class Comparison:
             notes.append(
                 f"The conditions differ in {', '.join(other_problem)}, so their scores are on different scales."
             )
+        if len(versions := {run.versions for run in self.everyone}) > 1 or any(run.earlier for run in self.everyone):
+            notes.append(f"The runs were evolved with different versions: {'; '.join(sorted(versions))}.")
         budgets = {(run.settings.search.population, run.generations) for run in self.everyone}
         if len(budgets) > 1:
             notes.append("The runs differ in population or generations, so they had different budgets.")

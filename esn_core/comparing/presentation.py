@@ -115,7 +115,7 @@ def claim_cards(comparison: Comparison) -> dict[str, Card]:
 def comparison_files(comparison: Comparison, title: str) -> Files:
     rows = [
         {"id": run.id, "condition": name, "seed": run.settings.seed, "status": run.status}
-        | {key: flatten(run.settings.model_dump())[key] for key in comparison.differing}
+        | {key: _cell(flatten(run.settings.model_dump())[key]) for key in comparison.differing}
         | {key: value for key, value in comparison.last_rows.get(run.id, run.latest or {}).items() if key != "survey"}
         for name, runs in comparison.runs.items()
         for run in runs
@@ -138,10 +138,14 @@ def comparison_files(comparison: Comparison, title: str) -> Files:
             f"{len(comparison.conditions)} conditions, {len(rows)} runs.",
             {heading: cards for heading, cards in sections.items() if cards},
             f"# {name}\n{to_toml(first)}",
-            {run.version for run in comparison.everyone},
+            {run.versions for run in comparison.everyone},
             notes=comparison.notes(),
         ),
     }
+
+
+def _cell(value: Any) -> Any:
+    return as_text(value) if isinstance(value, tuple) else value
 
 
 def _interval(found: Estimate | None, values: Iterable[float] = ()) -> str:

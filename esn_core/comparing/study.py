@@ -79,9 +79,9 @@ class Study:
         self._store.studies.stop(self.id)
 
     def resume(self) -> "Study":
-        """Queue its stopped and failed runs again."""
+        """Queue again its stopped and failed runs, and those that wait for another version."""
         for run in self.run_records():
-            if run.status in ("stopped", "failed"):
+            if run.resumable:
                 self._store.runs.resume(run.id)
         return self
 
@@ -107,7 +107,7 @@ class Study:
                     return any(run.active for run in records)
 
                 while report_active():
-                    if self._store.leases.worker_count() or not self._work(report_active):
+                    if self._store.workers.count() or not self._work(report_active):
                         time.sleep(0.25)
         except KeyboardInterrupt:
             self.stop()
@@ -131,12 +131,12 @@ class Study:
         return write_files(self.files(), folder)
 
     def _work(self, on_commit: Callable[[Row], object]) -> bool:
-        from esn_core.runner import advance
+        from esn_core.runner import see_through
 
         tickets = self._store.leases.overdue(self.id)
         for ticket in tickets:
             try:
-                advance(self._store, ticket, on_commit=on_commit)
+                see_through(self._store, ticket, on_commit)
             except Exception as error:  # the run shows it, and the others go on
                 logging.getLogger(__name__).warning("Run %s failed: %s", ticket.run_id, error)
         return bool(tickets)

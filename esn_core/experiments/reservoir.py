@@ -11,7 +11,7 @@ import numpy as np
 
 from esn_core.analysis.capacity import Capacity, measure, probes
 from esn_core.analysis.modularity import SIGNS, Modules, Null, Sign, modules, shuffled_null
-from esn_core.analysis.standard_tasks import TASKS, task_error
+from esn_core.analysis.standard_tasks import TASKS, Prediction, task_error
 from esn_core.analysis.transfer_entropy import (
     Significance,
     Transitions,
@@ -104,7 +104,7 @@ class Reservoir(ABC):
     def unseen_capacity(self) -> Capacity:
         return measure(self.w, self.w_in, self.leak, probes(self.probe_seed, unseen=True), self.precision)
 
-    def task_error(self, task: str) -> float:
+    def task_error(self, task: str | Prediction) -> float:
         """Held-out NRMSE on a standard task, driven by the input alone."""
         return task_error(task, self.w, self.w_in, self.leak, self.precision)
 

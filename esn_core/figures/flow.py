@@ -38,14 +38,19 @@ def significant(reservoir: Reservoir, options: Options) -> Figure:
 
 
 def difference(reservoir: Reservoir, options: Options) -> Figure:
-    first, second = reservoir.flow(options.flow).bits
-    name = f"{reservoir.tasks[1]} − {reservoir.tasks[0]}"
-    return node_matrices({name: second - first}, reservoir.modules[options.modules], f"bits, {name}", signed=True)
+    differences = _less_the_first(reservoir, options)
+    quantity = f"bits, {next(iter(differences))}" if len(differences) == 1 else "bits"
+    return node_matrices(differences, reservoir.modules[options.modules], quantity, signed=True)
+
+
+def _less_the_first(reservoir: Reservoir, options: Options) -> dict[str, Array]:
+    (first, base), *others = zip(reservoir.tasks, reservoir.flow(options.flow).bits, strict=True)
+    return {f"{task} − {first}": bits - base for task, bits in others}
 
 
 def between_modules(reservoir: Reservoir, options: Options) -> Figure:
     by_task = dict(zip(reservoir.tasks, reservoir.flow(options.flow).bits, strict=True))
-    differences = {f"{b} − {a}": by_task[b] - by_task[a] for a, b in zip(by_task, list(by_task)[1:], strict=False)}
+    differences = _less_the_first(reservoir, options) if len(by_task) == 2 else {}  # more would not fit
     signs = [sign for sign in SIGNS if reservoir.modules[sign].number]
     if not signs:
         raise UserError("This reservoir has no edges between nodes, so it has no modules.")
@@ -81,7 +86,9 @@ def on_the_grid(reservoir: Reservoir, options: Options) -> Figure:
         tips = edge_tips(reservoir.places, edges, "bits") | {"name": task}
         traces += [trace | style.on_axes(facet) for trace in (tips, node_markers(reservoir, options, 300))]
     titles = [task if len(edges.weights) else f"{task}: nothing significant" for task, edges in flows.items()]
-    layout = style.facets([grid_axes(reservoir.places)] * len(flows), titles, gap=(0.04, 0), square=True)
+    layout = style.facets(
+        [grid_axes(reservoir.places)] * len(flows), titles, min(len(flows), 3), (0.04, 0.1), square=True
+    )
     return style.figure(traces, **layout, shapes=shapes, margin={"l": 4, "r": 4, "t": 24, "b": 4})
 
 
@@ -131,9 +138,16 @@ PANELS = {
         "One pair over time",
         "Local transfer entropy, from pyinform. Click a cell of a heatmap to choose the pair.",
         local,
-        height=360,
+        height=260,
+        wide=True,
     ),
-    "difference": Panel("Difference between tasks", "Flows that depend on the task stand out.", difference, 360),
+    "difference": Panel(
+        "Difference between tasks",
+        "Each task less the first. Flows that depend on the task stand out.",
+        difference,
+        360,
+        True,
+    ),
     "significant": Panel(
         "Significant flows",
         f"Above {SURROGATES} surrogates with shuffled blocks, at a false-discovery rate of {FALSE_DISCOVERY_RATE:.0%}.",

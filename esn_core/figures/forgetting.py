@@ -8,7 +8,6 @@ from esn_core.analysis.modularity import module_name
 from esn_core.arrays import Array
 from esn_core.errors import UserError
 from esn_core.experiments.continual.reservoir import NUDGES, ContinualReservoir
-from esn_core.experiments.continual.streams import TASKS, yardsticks
 from esn_core.figures import style
 from esn_core.figures.matrices import colour_scale
 from esn_core.figures.network import grid_axes
@@ -25,10 +24,10 @@ def error_over_time(reservoir: ContinualReservoir, options: Options) -> Figure:
     curve = style.line("squared error", steps, errors[steps], style.BLUE, width=1.2) | {"showlegend": False}
     scored = f"steps {reservoir.streams.unscored} to {reservoir.streams.steps - 1}"
     return style.figure(
-        [curve, *_task_legend()],
+        [curve, *task_legend(reservoir.tasks)],
         xaxis=style.axis("Step", showgrid=False),
         yaxis=style.axis("Squared error", rangemode="tozero", autorangeoptions={"clipmax": 100}),
-        shapes=_task_shading(trace.stream.task, steps),
+        shapes=task_shading(trace.stream.task, steps),
         title=style.caption(f"Mean over {scored}: {number(trace.mse)}"),
         margin={"l": 56, "r": 12, "t": 30, "b": 64},
     )
@@ -55,9 +54,9 @@ def beside_ancestor(reservoir: ContinualReservoir, options: Options) -> Figure:
         y_axis = style.axis("Error²", range=[0, 3]) if row % 2 else style.axis("Output", range=[-1.7, 1.9])
         axes.append((x_axis | ({"matches": "x"} if row else {}), y_axis))
     return style.figure(
-        [*traces, *_task_legend()],
+        [*traces, *task_legend(reservoir.tasks)],
         **style.facets(axes, titles, columns=1, gap=(0, 0.055)),
-        shapes=[shape for row in range(len(axes)) for shape in _task_shading(stream.task, steps, row)],
+        shapes=[shape for row in range(len(axes)) for shape in task_shading(stream.task, steps, row)],
         legend={"orientation": "h", "x": 0, "y": 1.06, "yanchor": "bottom", "font": {"size": 11}},
         margin={"l": 56, "r": 12, "t": 56, "b": 44},
     )
@@ -67,14 +66,14 @@ def since_switch(reservoir: ContinualReservoir, options: Options) -> Figure:
     traces = [
         style.line(f"{task}, generation 0" if older else task, range(len(errors)), errors, colour, dash=dash)
         for older, (one, dash) in enumerate(zip(_with_ancestor(reservoir, options), ("solid", "dot"), strict=False))
-        for task, errors, colour in zip(TASKS, one.error_since_switch, TASK_COLOURS, strict=True)
+        for task, errors, colour in zip(one.tasks, one.error_since_switch, TASK_COLOURS, strict=False)
     ]
     return style.figure(traces, xaxis=style.axis("Steps since the switch"), yaxis=style.log_axis("Squared error"))
 
 
 def retention(reservoir: ContinualReservoir, _: Options) -> Figure:
-    groups = ["still learning", *(f"frozen after {task}" for task in TASKS)]
-    return _task_bars(groups, np.vstack([reservoir.errors_by_task, reservoir.retention]), "Readout")
+    groups = ["still learning", *(f"frozen after {task}" for task in reservoir.tasks)]
+    return _task_bars(reservoir.tasks, groups, np.vstack([reservoir.errors_by_task, reservoir.retention]), "Readout")
 
 
 def silencing(reservoir: ContinualReservoir, options: Options) -> Figure:
@@ -83,20 +82,21 @@ def silencing(reservoir: ContinualReservoir, options: Options) -> Figure:
         raise UserError(f"There is no {options.modules} edge, so there is no module to silence.")
     groups = ["none", *(f"{module_name(module)} ({len(nodes)})" for module, nodes in enumerate(members))]
     errors = np.vstack([reservoir.errors_by_task, reservoir.silenced(options.modules)])
-    return _task_bars(groups, errors, f"Silenced {options.modules} module (nodes)")
+    return _task_bars(reservoir.tasks, groups, errors, f"Silenced {options.modules} module (nodes)")
 
 
 def trust(reservoir: ContinualReservoir, _: Options) -> Table:
-    scores, (silent, guessing) = reservoir.scores, yardsticks(reservoir.streams)
+    scores, (silent, guessing) = reservoir.scores, reservoir.setup.schedule.yardsticks()
     shift = reservoir.sensitivity
     rows = [
         ["Error on its own stream", number(scores["mse"])],
         ["Held-out error", number(scores["held_out_mse"])],
+        ["Held-out, just after a switch", number(scores["switch_mse"])],
         *(
             [f"Held-out, {task} alone", number(error)]
-            for task, error in zip(TASKS, reservoir.errors_by_task, strict=True)
+            for task, error in zip(reservoir.tasks, reservoir.errors_by_task, strict=True)
         ),
-        ["Guessing parity would score", number(guessing, 2)],
+        ["Guessing would score", number(guessing, 2)],
         ["Always answering 0 would score", number(silent, 2)],
         [
             f"Largest shift of the error in {NUDGES} nudges",
@@ -114,15 +114,18 @@ def activity(reservoir: ContinualReservoir, options: Options) -> Figure:
     rows, columns = (places.max(axis=0) + 1).tolist()
 
     def cells(name: str, values: Array, facet: int) -> Trace:
-        grid = {"z": style.plain(values.reshape(rows, columns).astype(float).round(4)), "xgap": 2, "ygap": 2}
+        values = np.pad(values.astype(float), (0, rows * columns - len(values)), constant_values=np.nan)
+        grid = {"z": style.plain(values.reshape(rows, columns).round(4)), "xgap": 2, "ygap": 2}
         tip = {"text": np.arange(rows * columns).reshape(rows, columns).tolist(), "name": name}
         tip["hovertemplate"] = "Node %{text}: %{z}<extra></extra>"
         return {"type": "heatmap", "coloraxis": "coloraxis", **grid, **tip, **style.on_axes(facet)}
 
     played = scored[-PLAYED_STEPS:]
-    names = [f"{step}, {TASKS[trace.stream.task[step]]}" for step in played]
-    spreads = [trace.states[scored[trace.stream.task[scored] == task]].std(axis=0) for task in range(len(TASKS))]
-    titles = ["State", *(f"Spread during {task}" for task in TASKS)]
+    names = [f"{step}, {reservoir.tasks[trace.stream.task[step]]}" for step in played]
+    spreads = [
+        trace.states[scored[trace.stream.task[scored] == task]].std(axis=0) for task in range(len(reservoir.tasks))
+    ]
+    titles = ["State", *(f"Spread: {task}" for task in reservoir.tasks)]
     first, *others = (
         cells(*each, facet) for facet, each in enumerate(zip(titles, [trace.states[played[0]], *spreads], strict=True))
     )
@@ -176,7 +179,7 @@ def _drawn_steps(reservoir: ContinualReservoir) -> Array:
     return np.arange(reservoir.streams.steps)[-MOST_STEPS:]
 
 
-def _task_shading(task: Array, steps: Array, facet: int = 0) -> list[dict[str, Any]]:
+def task_shading(task: Array, steps: Array, facet: int = 0) -> list[dict[str, Any]]:
     """One path for all the blocks of a task."""
     blocks = np.split(steps, np.flatnonzero(np.diff(task[steps])) + 1)
     x, y = style.on_axes(facet).values()
@@ -195,15 +198,15 @@ def _task_shading(task: Array, steps: Array, facet: int = 0) -> list[dict[str, A
     ]
 
 
-def _task_legend() -> list[Trace]:
-    swatches = zip(TASKS, TASK_COLOURS, strict=True)
+def task_legend(tasks: tuple[str, ...]) -> list[Trace]:
+    swatches = zip(tasks, TASK_COLOURS, strict=False)
     return [style.line(task, [None], [None], style.faded(colour, 0.35), width=10) for task, colour in swatches]
 
 
-def _task_bars(groups: list[str], errors: Array, title: str) -> Figure:
+def _task_bars(tasks: tuple[str, ...], groups: list[str], errors: Array, title: str) -> Figure:
     traces = [
         {"type": "bar", "name": task, "x": groups, "y": style.plain(column), "marker": {"color": colour}}
-        for task, column, colour in zip(TASKS, errors.T, TASK_COLOURS, strict=True)
+        for task, column, colour in zip(tasks, errors.T, TASK_COLOURS, strict=False)
     ]
     x_axis = style.axis(title, type="category")
     return style.figure(traces, xaxis=x_axis, yaxis=style.axis("Held-out error", autorangeoptions={"clipmax": 100}))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from esn_core.analysis.modularity import SIGNS
 from esn_core.experiments.continual.experiment import SURVEYED
-from esn_core.experiments.continual.streams import yardsticks
+from esn_core.experiments.continual.streams import Schedule
 from esn_core.figures import style
 from esn_core.figures.measures import MEASURES
 from esn_core.figures.style import SIGN_COLOURS, Figure, Trace
@@ -57,13 +57,13 @@ def _error(settings: ContinualSettings, rows: Rows) -> Figure:
         _curve(rows, "mse", "own stream", style.BLUE, width=1.3),
         _curve(rows, "held_out_mse", "held-out", style.ORANGE),
     ]
-    levels = dict(zip(("always 0", "guessing parity"), yardsticks(settings.stream), strict=True))
+    levels = dict(zip(("always 0", "guessing"), Schedule(settings.tasks, settings.stream).yardsticks(), strict=True))
     shapes = [
         {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": level, "y1": level}
         | {"line": {"color": style.GREY, "dash": "dash", "width": 1}}
         | {
             "label": {
-                "text": f"{name}: {level:.2f}",
+                "text": f"{name}: {level:g}",
                 "textposition": "end",
                 "font": {"size": 10},
                 "padding": 1,
@@ -72,7 +72,7 @@ def _error(settings: ContinualSettings, rows: Rows) -> Figure:
         for name, level in levels.items()
     ]
     y_axis = style.log_axis("Mean squared error", dtick="D2")
-    y_axis["autorangeoptions"] |= {"include": [0.9 * min(levels.values()), 1.2 * max(levels.values())]}
+    y_axis["autorangeoptions"] |= {"include": [0.9 * min(levels.values()) or 0.01, 1.2 * max(levels.values())]}
     return _over_generations(traces, y_axis, shapes=shapes)
 
 
@@ -124,7 +124,7 @@ def _objective(key: str, _: Any, rows: Rows) -> Figure:
 CONTINUAL = {
     "error": Chart(
         "Error",
-        "The champion on its own stream and on unseen ones. Only below the lower dashes is parity solved.",
+        "The champion on its own stream and on unseen ones. Only below the lower dashes are the tasks solved.",
         _error,
     ),
     "champion_modularity": Chart(
@@ -134,7 +134,7 @@ CONTINUAL = {
     ),
     "hypervolume": Chart(
         "Hypervolume",
-        "What the front dominates, up to error 1 and a random reservoir's cost.",
+        "What the front dominates, up to twice the error of always answering 0 and a random matrix's cost.",
         partial(_single, "hypervolume", "Hypervolume"),
     ),
     "cost": Chart("Connection cost", "Sum of |weight| × distance. The band is the population's middle half.", _cost),

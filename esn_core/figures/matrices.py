@@ -55,7 +55,9 @@ def node_matrices(
     names = [str(node) for node in order]
     x_axis, y_axis = matrix_axes("node", 9)
     axes = [(x_axis | {"tickangle": 0}, y_axis)] * len(matrices)
-    layout = style.facets(axes, list(matrices) if len(matrices) > 1 else (), gap=(0.1, 0), square=True)
+    layout = style.facets(
+        axes, list(matrices) if len(matrices) > 1 else (), columns=min(len(matrices), 3), gap=(0.1, 0.24), square=True
+    )
     traces, boxes = [], []
     for facet, (name, matrix) in enumerate(matrices.items()):
         traces.append(heatmap(name, matrix[np.ix_(order, order)], names, quantity, facet))

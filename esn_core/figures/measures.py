@@ -17,6 +17,7 @@ class Measure(NamedTuple):
 MEASURES = {
     "mse": Measure("Error", "Mean squared error on the stream that selection used.", logarithmic=True),
     "held_out_mse": Measure("Held-out error", "Mean error on streams that selection never saw. Quote this one."),
+    "switch_mse": Measure("Error after a switch", "Held-out error in the 4 steps after a switch.", "After a switch"),
     "cost": Measure("Connection cost", "Sum of |weight| × distance, as selection counts it.", "Cost"),
     "cost_genes": Measure("Cost of W0", "The cost of the genes, before scaling."),
     "cost_normalised": Measure("Cost of W", "The cost of the weights as they run, after scaling."),
@@ -39,6 +40,7 @@ MEASURES = {
     "leak": Measure("Leak rate", "The share of a node's state that is renewed each step."),
     "spectral_radius": Measure("Spectral radius", "The largest absolute eigenvalue of W."),
     "input_gain": Measure("Input gain", "The factor on all input weights."),
+    "series": Measure("NRMSE on your series", "Held-out error of a ridge readout."),
     "narma10": Measure("NARMA-10 NRMSE", "Held-out error of a ridge readout."),
     "mackey_glass": Measure("Mackey-Glass NRMSE", "Held-out error of a ridge readout, 20 steps ahead."),
 }

@@ -15,7 +15,7 @@ Trace = dict[str, Any]
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#1f83c4", "#dd6412", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"
 GREY, INK, GRID = "#8b939c", "#343a40", "rgba(139,147,156,0.22)"
 SIGN_COLOURS = {"negative": BLUE, "positive": VERMILION}
-TASK_COLOURS = (GREEN, PURPLE)
+TASK_COLOURS = (GREEN, PURPLE, SKY, ORANGE, GREY, "#8f7ee7")
 MODULE_COLOURS = ("#44bb99", "#eedd88", "#e7a1c9", "#99ddff", "#bbcc33", "#ee8866", "#b3a7f0", "#77aadd")
 SEQUENTIAL = "Viridis"
 # Viridis without its ends, which vanish as points on a dark or a light page.

@@ -51,9 +51,17 @@ VIEWS = {
             "flow": tuple(flow.PANELS),
             "memory": tuple(memory.PANELS),
         },
-        curves=("held_out_mse", "mse", "q_negative_mean", "q_positive_mean", "cost", "hypervolume"),
-        compared=("held_out_mse", "mse", "cost", "q_negative", "q_positive"),
-        problem_keys=("grid.", "cost.weights", "stream.steps", "stream.block", "stream.unscored"),
+        curves=("held_out_mse", "switch_mse", "q_negative_mean", "q_positive_mean", "cost", "hypervolume"),
+        compared=("held_out_mse", "switch_mse", "cost", "q_negative", "q_positive"),
+        problem_keys=(
+            "tasks",
+            "grid.",
+            "cost.weights",
+            "stream.order",
+            "stream.steps",
+            "stream.block",
+            "stream.unscored",
+        ),
     ),
     "capacity": View(
         title="Memory, rank and size",
@@ -75,7 +83,6 @@ VIEWS = {
             **flow.PANELS,
             **memory.PANELS,
             "behaviour": memory.PANELS["memory"]._replace(height=430),
-            "local": flow.PANELS["local"]._replace(wide=True, height=260),
             "singular_values": memory.PANELS["singular_values"]._replace(height=400),
             # With one task, these hold one figure instead of two.
             **{name: flow.PANELS[name]._replace(wide=False, height=400) for name in _ONE_FOR_EACH_TASK},

@@ -6,8 +6,10 @@ from esn_core.arrays import Array
 from esn_core.kernels.jit import helper, kernel
 
 COINS_PER_DRAW = 48
-ZERO_OR_REDRAW, REDRAW, POLYNOMIAL, GAUSSIAN = range(4)
+ZERO_OR_REDRAW, REDRAW, POLYNOMIAL, GAUSSIAN, REFINE = range(5)
+REFINE_ZEROES, REFINE_REDRAWS = 0.1, 0.025
 MUTATIONS = {
+    "refine": REFINE,
     "zero-or-redraw": ZERO_OR_REDRAW,
     "redraw": REDRAW,
     "polynomial": POLYNOMIAL,
@@ -66,13 +68,21 @@ def mutate(
     low: float,
     high: float,
 ) -> None:
-    """Change each gene of the given rows with probability `rate`. `width` is σ if Gaussian, η if polynomial."""
+    """Change each gene of the given rows with probability `rate`. `width` is η if polynomial, and else σ."""
     for row in rows:
         i = _gap(rng, rate)
         while i < genes.shape[1]:
             gene = float(genes[row, i])
             if kind == GAUSSIAN:
                 gene += width * rng.standard_normal()
+            elif kind == REFINE:
+                draw = rng.random()
+                if draw < REFINE_ZEROES:
+                    gene = 0.0
+                elif draw < REFINE_ZEROES + REFINE_REDRAWS:
+                    gene = low + (high - low) * rng.random()
+                elif gene != 0:  # noise does not grow a connection
+                    gene += width * rng.standard_normal()
             elif kind == POLYNOMIAL:
                 gene += (high - low) * _polynomial_step(rng.random(), (gene - low) / (high - low), width)
             elif kind == ZERO_OR_REDRAW and rng.random() < 0.5:

@@ -2,9 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator, ValidationInfo
+
+from esn_core.data import Data, Fetch
 
 MOST_GENES = 120_000_000
+DAY = 86_400
+LONGEST_GENERATION, LONGEST_RUN = 900, 30 * DAY  # seconds of one core, as `Settings.work` reckons them
 
 
 def _lower_case(value: Any) -> Any:
@@ -17,6 +21,16 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
+def _as_data(value: Any, info: ValidationInfo) -> Data:
+    """The context of a validation is the function that fetches data by its key."""
+    if isinstance(value, str) and info.context:
+        return Data(value, info.context)
+    if not isinstance(value, Data):
+        raise ValueError("should come from a file")
+    return value
+
+
+Own = Annotated[Data, PlainValidator(_as_data), PlainSerializer(lambda data: data.key, when_used="json")]
 AnyCase = BeforeValidator(_lower_case)
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 Real = Annotated[float, BeforeValidator(_not_a_switch)]
@@ -47,6 +61,14 @@ class Settings(Section):
     )
     search: Search = Field(default_factory=Search, title="Search")
 
+    @classmethod
+    def prepared(cls, values: dict[str, Any], fetch: Fetch | None) -> dict[str, Any]:
+        """Values by dotted key as users give them, as the model takes them."""
+        return values
+
+    def own_data(self) -> set[Data]:
+        return set()
+
     def work(self) -> float:
         """Roughly the seconds that one core spends on a generation. Earlier runs correct the estimate."""
         raise NotImplementedError
@@ -55,8 +77,10 @@ class Settings(Section):
         """What is wrong between settings that are each within their own range, by key."""
         raise NotImplementedError
 
-    def _too_many_genes(self, genes_each: int) -> dict[str, str]:
-        most = MOST_GENES // genes_each
-        if self.search.population <= most:
-            return {}
-        return {"search.population": f"should be at most {most:,} with {genes_each:,} genes in each reservoir"}
+    def _past_limits(self, genes_each: int) -> dict[str, str]:
+        population, seconds = self.search.population, self.work()
+        if population > (most := min(MOST_GENES // genes_each, int(population * LONGEST_GENERATION / seconds))):
+            return {"search.population": f"should be at most {most:,} with reservoirs and streams of this size"}
+        if self.search.generations > (most := int(LONGEST_RUN / seconds)):
+            return {"search.generations": f"should be at most {most:,} with this population and size"}
+        return {}

@@ -73,4 +73,4 @@ class CapacitySettings(Settings):
         largest = self.reservoir.max_size
         if self.reservoir.min_size > largest:
             return {"reservoir.min_size": f"should be at most reservoir.max_size, which is {largest}"}
-        return self._too_many_genes(largest * (largest + 2))
+        return self._past_limits(largest * (largest + 2))

@@ -6,10 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence, Sized
 from itertools import product
 from typing import Any, NamedTuple
 
+from esn_core.data import Fetch
 from esn_core.errors import SettingsError, UserError
 from esn_core.settings import Settings, flatten, load
+from esn_core.settings.base import DAY
+from esn_core.settings.tasks import describe_tasks
 
 MOST_CONDITIONS, MOST_RUNS = 100, 2000
+LONGEST_STUDY = 365 * DAY  # seconds of one core
 # Names end up in figures and spreadsheets, which would act on markup or on a leading sign.
 _NAME = re.compile(r"\w[\w .,()+=-]{0,199}")
 
@@ -45,7 +49,7 @@ QUESTIONS = {
 }
 
 
-def design(base: Settings, named: Named, varied: Varied, seeds: int) -> dict[str, Settings]:
+def design(base: Settings, named: Named, varied: Varied, seeds: int, fetch: Fetch | None = None) -> dict[str, Settings]:
     """Each named condition, crossed with each combination of the varied settings."""
     for key, options in varied.items():
         if isinstance(options, str) or not isinstance(options, Sized):
@@ -53,28 +57,32 @@ def design(base: Settings, named: Named, varied: Varied, seeds: int) -> dict[str
     count = max(len(named), 1) * math.prod(len(values) for values in varied.values())
     if not 1 <= count <= MOST_CONDITIONS:
         raise UserError(f"a study should have from 1 to {MOST_CONDITIONS} conditions, not {count:,}")
-    check_seeds(count, seeds)
-    load(base, {"seed": base.seed + seeds - 1})
     conditions: dict[str, Settings] = {}
     for (name, changes), *values in product((named or {"": {}}).items(), *varied.values()):
         grid = dict(zip(varied, values, strict=True))
         changes = flatten(changes) | flatten(grid)
         for key in changes.keys() & {"seed", "experiment", "preset"}:
             raise SettingsError({key: "is shared by all the conditions of a study"})
-        settings, label = load(base, changes), ", ".join(filter(None, [name, describe(grid)])) or "as set"
+        settings, label = load(base, changes, fetch=fetch), ", ".join(filter(None, [name, _label(grid)])) or "as set"
         if not _NAME.fullmatch(label):
             raise UserError(
                 f"a condition's name should start with a letter and hold no signs but .,()+=-: {label!r:.60}"
             )
         if twin := next((other for other, its in conditions.items() if its == settings), None):
             raise UserError(f"the conditions {twin!r} and {label!r} have the same settings")
+        if label in conditions:
+            raise UserError(f"two conditions would both be called {label!r}: give them names")
         conditions[label] = settings
+    check_seeds(conditions, seeds)
+    load(base, {"seed": base.seed + seeds - 1})
     return conditions
 
 
-def check_seeds(conditions: int, seeds: int) -> None:
-    if not isinstance(seeds, int) or not 1 <= seeds <= MOST_RUNS // conditions:
-        raise UserError(f"seeds should be from 1 to {MOST_RUNS // conditions:,} with {conditions} conditions")
+def check_seeds(conditions: Mapping[str, Settings], seeds: int) -> None:
+    seconds = sum(settings.work() * settings.search.generations for settings in conditions.values())
+    most = min(MOST_RUNS // len(conditions), int(LONGEST_STUDY / seconds))
+    if not isinstance(seeds, int) or not 1 <= seeds <= most:
+        raise UserError(f"seeds should be from 1 to {most:,} with {len(conditions)} conditions of this size")
 
 
 def question_of(conditions: Mapping[str, Settings]) -> str | None:
@@ -100,7 +108,13 @@ def describe(changes: Mapping[str, Any]) -> str:
 
 
 def as_text(value: Any) -> str:
-    return str(value).lower().removesuffix(".0")
+    if isinstance(value, tuple) and all(isinstance(task, dict) and "kind" in task for task in value):
+        return describe_tasks(value)
+    return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
+
+
+def _label(changes: Mapping[str, Any]) -> str:
+    return re.sub(r"[^\w .,()+=-]+", " ", describe(changes)).strip()[:200]
 
 
 def parse_lines(lines: Iterable[str]) -> tuple[Named, Varied]:
@@ -128,7 +142,7 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
         key, equals, value = pair.partition("=")
         if not equals:
             raise UserError(f"expected KEY=VALUE, not {pair!r}")
-        changes[key.strip().lower()] = value.strip().strip("'\"")
+        changes[key.strip().lower()] = re.sub(r"""^(['"])(.*)\1$""", r"\2", value.strip())
     return changes
 
 

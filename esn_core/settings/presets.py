@@ -9,8 +9,17 @@ class Preset(NamedTuple):
     values: dict[str, Any]
 
 
-_AS_IN_THE_PAPER = {
+_PLAIN = {
     "experiment": "continual",
+    "search.population": 500,
+    "reservoir.input_scale": 1.0,
+    "reservoir.feedback_scale": 1.0,
+    "reservoir.evolve_inputs": False,
+    "start.recurrence": 1.0,
+    "variation.mutation": "zero-or-redraw",
+    "variation.gene_rate": 0.01,
+}
+_AS_IN_THE_PAPER = _PLAIN | {
     "search.copies": "keep",  # as the NSGA-II that the paper cites does
     "stream.fresh": False,
     "cost.probability": 1.0,
@@ -25,6 +34,11 @@ PRESETS = {
         "Start here. Evolves cheaply wired reservoirs that switch between two tasks, and do so on streams "
         "they have never seen.",
         {"experiment": "continual"},
+    ),
+    "continual-plain": Preset(
+        "The plain search",
+        "The paper's reservoirs on fresh streams, with only the recurrent weights evolving. The default's baseline.",
+        _PLAIN,
     ),
     "continual-paper": Preset(
         "Kawai et al.'s experiment",

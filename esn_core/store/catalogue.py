@@ -1,8 +1,9 @@
 """What users do with runs: create, read, stop, resume, rename and delete."""
 
+import logging
 import secrets
 from collections.abc import Iterable
-from importlib.metadata import version
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,47 +11,75 @@ import sqlalchemy as sa
 
 from esn_core.arrays import Array
 from esn_core.errors import UserError
-from esn_core.settings import EXPERIMENTS, Settings, load
-from esn_core.store.leases import LEASE_SECONDS, new_token
+from esn_core.settings import Settings, load
+from esn_core.store.database import shrink
+from esn_core.store.datasets import fetch_data, keep_data
+from esn_core.store.leases import new_token
 from esn_core.store.packing import unpack
-from esn_core.store.records import ACTIVE, Row, RunRecord, Snapshot, Ticket
+from esn_core.store.progress import PackedProgress
+from esn_core.store.records import ACTIVE, Progress, Row, RunRecord, Snapshot, Ticket
+from esn_core.store.roster import lease_seconds
 from esn_core.store.schema import Now, generations, runs, snapshots
+from esn_core.version import program_version
 
 LONGEST_NAME = 120
-VERSION = version("esn-evolve")
+ALL_DRAWN = 1000  # generations; then every 10th to ten times as many, and so on
 
 # A run whose worker has gone silent is waiting, whether or not anything has noticed yet.
 _status = sa.case((runs.c.status.in_(ACTIVE) & (runs.c.lease < Now()), "queued"), else_=runs.c.status)
 _records = sa.select(
-    *runs.c["id", "name", "settings", "version", "created", "latest", "seconds", "error", "study_id", "position"],
+    *runs.c["id", "name", "version", "earlier", "created", "latest", "seconds", "error", "note", "worker"],
+    *runs.c["study_id", "position"],
+    runs.c.settings.label("values"),
     _status.label("status"),
 )
 
 
 class Catalogue:
     def __init__(self, engine: sa.Engine) -> None:
-        self._engine = engine
+        self._engine, self.fetch = engine, partial(fetch_data, engine)
 
     def create(self, settings: Settings, name: str, *, held: bool = False) -> Ticket:
         """A new run, for the workers; or, if `held`, for the caller to advance."""
         ticket = Ticket(new_id(), new_token())
         with self._engine.begin() as connection:
-            connection.execute(runs.insert().values(created=Now(), **new_run(ticket, settings, name, held)))
+            _insert(connection, settings, new_run(ticket, settings, name, held))
         return ticket
+
+    def adopt(self, settings: Settings, name: str, version: str, earlier: list[Any], progress: Progress) -> str:
+        """A run that has come this far elsewhere."""
+        row = new_run(Ticket(new_id(), ""), settings, name, held=False)
+        row |= {"version": version, "earlier": earlier, "latest": progress.latest, "seconds": progress.seconds}
+        packed = PackedProgress(row["id"], progress)
+        with self._engine.begin() as connection:
+            _insert(connection, settings, row | {"status": "finished" if progress.finished else "stopped"})
+            packed.write(connection)
+        return row["id"]
 
     def get(self, run_id: str) -> RunRecord:
         found = self._read(_records.where(runs.c.id == run_id)) if run_id.isalnum() else []
         if not found:
             raise UserError(f"there is no run with the id {run_id!r}")
-        return _record(found[0])
+        return self._record(found[0])
 
     def all(self, limit: int | None = None) -> list[RunRecord]:
         """Newest first."""
-        return [_record(row) for row in self._read(_records.order_by(runs.c.created.desc()).limit(limit))]
+        return [self._record(row) for row in self._read(_records.order_by(runs.c.created.desc()).limit(limit))]
+
+    def outline(self) -> list[tuple[Any, ...]]:
+        """A few columns that change whenever any run does, but for the progress of an active one."""
+        settled = sa.case((runs.c.status.in_(ACTIVE), 0), else_=runs.c.seconds)
+        query = sa.select(runs.c.id, runs.c.name, _status, runs.c.latest.is_(None), settled).order_by(runs.c.id)
+        return list(map(tuple, self._read(query)))
+
+    def active(self) -> list[RunRecord]:
+        """Oldest first."""
+        query = _records.where(runs.c.status.in_(ACTIVE)).order_by(runs.c.created, runs.c.position)
+        return [self._record(row) for row in self._read(query)]
 
     def of_study(self, study_id: str) -> list[RunRecord]:
         query = _records.where(runs.c.study_id == study_id).order_by(runs.c.position)
-        return [_record(row) for row in self._read(query)]
+        return [self._record(row) for row in self._read(query)]
 
     def rename(self, run_id: str, name: str) -> None:
         self._change(run_id, runs.update().values(name=checked_name(name)))
@@ -65,21 +94,33 @@ class Catalogue:
         with self._engine.begin() as connection:
             # Taking the token first keeps the run from moving on while it is checked.
             this = runs.update().where(runs.c.id == run_id)
-            connection.execute(this.values(error=None, **_waiting(ticket, held)))
-            run = _record(connection.execute(_records.where(runs.c.id == run_id)).one())
+            connection.execute(this.values(error=None, note=None, **_waiting(ticket, held)))
+            run = self._record(connection.execute(_records.where(runs.c.id == run_id)).one())
             settings = run.settings if until is None else load(run.settings, {"search.generations": until})
             if settings.search.generations <= run.generation:
                 raise UserError(
                     f"run {run_id} has reached generation {run.generation:,}: to extend it, ask for more generations"
                 )
-            connection.execute(this.values(settings=settings.model_dump()))
+            earlier = run.earlier
+            if run.latest and run.version != program_version():
+                earlier = [*earlier, (run.generation, run.version)]
+                notice = "Run %s was evolved with version %s and goes on with %s, whose numbers may differ."
+                logging.getLogger(__name__).warning(notice, run_id, run.version, program_version())
+            values = settings.model_dump(mode="json")
+            connection.execute(this.values(settings=values, version=program_version(), earlier=earlier))
         return ticket
 
     def delete(self, run_id: str) -> None:
         self._change(run_id, runs.delete())
+        shrink(self._engine)
 
-    def history(self, run_id: str, after: int = -1) -> list[Row]:
-        query = sa.select(generations.c.metrics).where(generations.c.run_id == run_id, generations.c.generation > after)
+    def history(self, run_id: str, after: int = -1, *, thinned: bool = False) -> list[Row]:
+        number = generations.c.generation
+        query = sa.select(generations.c.metrics).where(generations.c.run_id == run_id, number > after)
+        if thinned:
+            query = query.where(
+                sa.or_(*((number <= ALL_DRAWN * step) & (number % step == 0) for step in (1, 10, 100, 1000)))
+            )
         return [row.metrics for row in self._read(query.order_by(generations.c.generation))]
 
     def histories(self, run_ids: list[str], chosen: Iterable[int]) -> dict[str, list[Row]]:
@@ -102,6 +143,10 @@ class Catalogue:
         query = sa.select(generations.c.front).filter_by(run_id=run_id, generation=generation)
         return next((np.frombuffer(row.front, "<f8") for row in self._read(query)), None)
 
+    def fronts(self, run_id: str) -> list[Array]:
+        query = sa.select(generations.c.front).filter_by(run_id=run_id).order_by(generations.c.generation)
+        return [np.frombuffer(row.front, "<f8") for row in self._read(query)]
+
     def snapshot_generations(self, run_id: str) -> list[int]:
         """Those that will stay, and the newest."""
         query = sa.select(snapshots.c.generation, snapshots.c.lasting).filter_by(run_id=run_id)
@@ -121,6 +166,9 @@ class Catalogue:
             passing = snapshots.update().filter_by(run_id=run_id, generation=generation, lasting=False)
             connection.execute(passing.values(lasting=True))
 
+    def _record(self, row: Any) -> RunRecord:
+        return RunRecord(**row._asdict(), fetch=self.fetch)
+
     def _read(self, query: sa.Executable) -> list[Any]:
         with self._engine.connect() as connection:
             return list(connection.execute(query))
@@ -136,12 +184,13 @@ def new_id() -> str:
 
 
 def new_run(ticket: Ticket, settings: Settings, name: str, held: bool) -> dict[str, Any]:
-    row = {"id": ticket.run_id, "name": checked_name(name), "settings": settings.model_dump(), "version": VERSION}
-    return row | {"seconds": 0} | _waiting(ticket, held)
+    row = {"id": ticket.run_id, "name": checked_name(name), "settings": settings.model_dump(mode="json")}
+    return row | {"version": program_version(), "earlier": [], "seconds": 0} | _waiting(ticket, held)
 
 
-def stored_settings(values: dict[str, Any]) -> Settings:
-    return EXPERIMENTS[values["experiment"]].model_validate(values)
+def _insert(connection: sa.Connection, settings: Settings, row: dict[str, Any]) -> None:
+    connection.execute(runs.insert().values(created=Now(), **row))
+    keep_data(connection, settings.own_data(), run_id=row["id"])
 
 
 def _waiting(ticket: Ticket, held: bool) -> dict[str, Any]:
@@ -149,12 +198,8 @@ def _waiting(ticket: Ticket, held: bool) -> dict[str, Any]:
         "status": "queued",
         "token": ticket.token,
         "attempts": 0,
-        "lease": Now() + LEASE_SECONDS if held else 0,
+        "lease": Now() + lease_seconds() if held else 0,
     }
-
-
-def _record(row: Any) -> RunRecord:
-    return RunRecord(**row._asdict() | {"settings": stored_settings(row.settings)})
 
 
 def checked_name(name: str) -> str:

@@ -7,27 +7,47 @@ import orjson
 import sqlalchemy as sa
 from filelock import FileLock
 
-from esn_core.errors import UserError
+from esn_core.errors import StoreError, UserError
 from esn_core.store.schema import REVISION
 
 MIGRATION_LOCK = 0x45534E
+# A machine that vanishes, or a worker frozen in a transaction, must not hold the others up for long.
+_POSTGRESQL = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 25_000}
+_LONGEST_PAUSE = "SET idle_in_transaction_session_timeout = '20s'"
 
 
 def connect(address: str | None, folder: Path) -> sa.Engine:
     try:
         url = sa.make_url(address) if address else sa.URL.create("sqlite", database=str(folder / "runs.sqlite"))
+        if "@" in (url.host or ""):  # part of a password, which messages would then show
+            raise ValueError
     except (sa.exc.ArgumentError, ValueError):
-        raise UserError("ESN_DATABASE_URL should look like postgresql://user:password@host/database") from None
+        raise UserError(
+            "ESN_DATABASE_URL should look like postgresql://user:password@host/database, with %40 for an @"
+        ) from None
     try:
         engine = _engine(url)
+        sa.event.listen(engine, "handle_error", _as_store_error)
         if _revision(engine) != REVISION:
             with FileLock(folder / "migration.lock"):
                 _migrate(engine)
     except ModuleNotFoundError as error:
         raise UserError(f"the database needs {error.name}: install with pip install '.[postgres]'") from None
-    except sa.exc.DBAPIError as error:
-        raise UserError(f"cannot open the database {url.set(query={})}: {error.orig}") from None
     return engine
+
+
+def shrink(engine: sa.Engine) -> None:
+    """Give back the space of what was deleted. PostgreSQL's own vacuum makes it free for new runs."""
+    if engine.dialect.name == "sqlite":
+        with engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _as_store_error(context: sa.engine.ExceptionContext) -> None:
+    error = context.sqlalchemy_exception
+    our_fault = isinstance(error, sa.exc.IntegrityError | sa.exc.DataError)
+    if isinstance(error, sa.exc.DBAPIError) and not our_fault and not context.is_pre_ping:
+        raise StoreError(f"the database cannot be used: {str(error.orig).partition(chr(10))[0]}") from None
 
 
 def _engine(url: sa.URL) -> sa.Engine:
@@ -36,15 +56,21 @@ def _engine(url: sa.URL) -> sa.Engine:
         "json_deserializer": orjson.loads,
     }
     if url.get_backend_name() == "postgresql":
-        return sa.create_engine(url, connect_args={"connect_timeout": 5}, pool_pre_ping=True, **options)
-    if url.get_backend_name() != "sqlite":
+        engine = sa.create_engine(url, connect_args=_POSTGRESQL, pool_pre_ping=True, **options)
+        statements = [_LONGEST_PAUSE]
+    elif url.get_backend_name() == "sqlite":
+        engine = sa.create_engine(url, connect_args={"timeout": 60}, **options)
+        statements = [
+            f"PRAGMA {one}" for one in ("foreign_keys = ON", "synchronous = NORMAL", "journal_size_limit = 4000000")
+        ]
+    else:
         raise UserError(f"ESN_DATABASE_URL should be for postgresql or sqlite, not {url.get_backend_name()}")
-    engine = sa.create_engine(url, connect_args={"timeout": 60}, **options)
 
     @sa.event.listens_for(engine, "connect")
     def _configure(connection: Any, _: Any) -> None:
-        for pragma in ("foreign_keys = ON", "synchronous = NORMAL", "journal_size_limit = 4000000"):
-            connection.execute(f"PRAGMA {pragma}")
+        for statement in statements:
+            connection.execute(statement)
+        connection.commit()
 
     return engine
 

@@ -6,15 +6,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from esn_core.arrays import Array
-from esn_core.store.packing import pack, unpack
-from esn_core.store.records import ACTIVE, Progress, Snapshot, Ticket
-from esn_core.store.schema import Now, checkpoints, generations, runs, snapshots, workers
+from esn_core.store.packing import unpack
+from esn_core.store.progress import PackedProgress
+from esn_core.store.records import ACTIVE, Progress, Ticket
+from esn_core.store.roster import lease_seconds, of_this_version, this_process
+from esn_core.store.schema import Now, checkpoints, runs
+from esn_core.version import program_version
 
-LEASE_SECONDS = 10.0
 MOST_ATTEMPTS = 4
-PASSING_SNAPSHOTS = 12  # some seconds' worth, so that a front on screen can still be opened
-
-_WORKERS = sa.select(sa.func.count()).where(workers.c.lease >= Now())
+TURNS_PER_WORKER = 8  # of runs that are in no study
 
 
 def new_token() -> str:
@@ -26,19 +26,21 @@ class Leases:
         self._engine = engine
 
     def overdue(self, study_id: str | None = None) -> list[Ticket]:
-        """Runs that nobody is seen to be handling, oldest first. The caller sends their tickets to the workers.
+        """Runs of this version that nobody is seen to be handling, oldest first. The caller sends their tickets.
 
         A study offers only as many runs at a time as there are workers, so that later runs get their turn.
         """
-        place = sa.func.row_number().over(partition_by=runs.c.study_id, order_by=runs.c.position).label("place")
-        active = sa.select(runs.c.id, runs.c.study_id, place).where(runs.c.status.in_(ACTIVE)).subquery()
-        in_turn = active.c.study_id.is_(None) | (active.c.place == 1) | (active.c.place <= _WORKERS.scalar_subquery())
+        place = sa.func.row_number().over(partition_by=runs.c.study_id, order_by=(runs.c.position, runs.c.created))
+        active = sa.select(runs.c.id, runs.c.study_id, place.label("place")).where(_ours()).subquery()
+        turns = sa.case((active.c.study_id.is_(None), TURNS_PER_WORKER), else_=1)
+        in_turn = (active.c.place <= turns) | (active.c.place <= turns * of_this_version().scalar_subquery())
         offered = sa.select(active.c.id).where(in_turn, active.c.study_id == study_id if study_id else sa.true())
-        due = runs.c.status.in_(ACTIVE) & (runs.c.lease < Now()) & runs.c.id.in_(offered)
+        due = sa.select(runs.c.id).where(_ours(), runs.c.lease < Now(), runs.c.id.in_(offered))
         with self._engine.begin() as connection:
-            if not connection.scalar(sa.select(sa.exists().where(due))):  # spares the write lock
+            if not connection.scalar(due.limit(1)):  # spares the write lock
                 return []
-            offer = runs.update().where(due).values(status="queued", lease=Now() + LEASE_SECONDS)
+            free = runs.c.id.in_(due.with_for_update(skip_locked=True).correlate(None))  # a frozen worker may hold one
+            offer = runs.update().where(free).values(status="queued", lease=Now() + lease_seconds())
             rows = connection.execute(offer.returning(runs.c.created, runs.c.id, runs.c.token))
             return [Ticket(row.id, row.token) for row in sorted(rows)]
 
@@ -46,7 +48,7 @@ class Leases:
         """Swap a ticket for one that nobody else has. None if it is out of date."""
         claimed = Ticket(ticket.run_id, new_token())
         with self._engine.begin() as connection:
-            if not _write(connection, ticket, token=claimed.token, attempts=runs.c.attempts + 1):
+            if not _write(connection, ticket, token=claimed.token, attempts=runs.c.attempts + 1, worker=this_process()):
                 return None
             attempts = connection.scalar(sa.select(runs.c.attempts).where(runs.c.id == ticket.run_id))
         if attempts and attempts > MOST_ATTEMPTS:
@@ -62,6 +64,11 @@ class Leases:
         with self._engine.begin() as connection:
             _write(connection, ticket, status="failed", error=error)
 
+    def postpone(self, ticket: Ticket, note: str) -> None:
+        """For a fault that is not the run's own, and so does not count against it."""
+        with self._engine.begin() as connection:
+            _write(connection, ticket, status="queued", note=note, attempts=0)
+
     def checkpoint(self, run_id: str) -> dict[str, Array] | None:
         with self._engine.connect() as connection:
             data = connection.scalar(sa.select(checkpoints.c.arrays).filter_by(run_id=run_id))
@@ -69,50 +76,21 @@ class Leases:
 
     def commit(self, ticket: Ticket, progress: Progress) -> bool:
         """Store all of it. False, and nothing stored, if the run was stopped, deleted or taken over."""
-        run_id, checkpoint = ticket.run_id, pack(progress.checkpoint)
-        rows = [
-            {
-                "run_id": run_id,
-                "generation": row["generation"],
-                "metrics": row,
-                "front": front.astype("<f8").tobytes(),
-            }
-            for row, front in zip(progress.rows, progress.fronts, strict=True)
-        ]
-        fronts = [_snapshot_row(run_id, snapshot, True) for snapshot in progress.lasting]
-        if progress.passing:
-            fronts.append(_snapshot_row(run_id, progress.passing, False))
-        passing = (snapshots.c.run_id == run_id) & ~snapshots.c.lasting
-        newest = sa.select(snapshots.c.generation).where(passing).order_by(snapshots.c.generation.desc())
-        newest = newest.limit(PASSING_SNAPSHOTS).correlate(None)
-        status = "finished" if progress.finished else "running"
-        seconds = runs.c.seconds + progress.seconds
+        packed, status = PackedProgress(ticket.run_id, progress), "finished" if progress.finished else "running"
+        news = {"latest": progress.latest, "seconds": runs.c.seconds + progress.seconds, "attempts": 0, "note": None}
         with self._engine.begin() as connection:
-            if not _write(connection, ticket, status=status, latest=progress.latest, seconds=seconds, attempts=0):
-                return False
-            connection.execute(generations.insert(), rows)
-            connection.execute(snapshots.delete().where(passing, snapshots.c.generation.not_in(newest)))
-            connection.execute(checkpoints.delete().filter_by(run_id=run_id))
-            connection.execute(snapshots.insert(), fronts)
-            connection.execute(checkpoints.insert().values(run_id=run_id, arrays=checkpoint))
-        return True
+            if held := _write(connection, ticket, status=status, **news):
+                packed.write(connection)
+        return held
 
-    def announce_worker(self, name: str, *, alive: bool = True) -> None:
-        with self._engine.begin() as connection:
-            connection.execute(workers.delete().where((workers.c.name == name) | (workers.c.lease < Now())))
-            if alive:
-                connection.execute(workers.insert().values(name=name, lease=Now() + LEASE_SECONDS))
 
-    def worker_count(self) -> int:
-        with self._engine.connect() as connection:
-            return connection.scalar(_WORKERS) or 0
+def _ours() -> sa.ColumnElement[bool]:
+    """Another version's arithmetic may differ, so only its user moves a run to it, by resuming."""
+    return runs.c.status.in_(ACTIVE) & (runs.c.version == program_version())
 
 
 def _write(connection: sa.Connection, ticket: Ticket, **values: Any) -> bool:
-    held = runs.update().where(runs.c.id == ticket.run_id, runs.c.token == ticket.token, runs.c.status.in_(ACTIVE))
-    return connection.execute(held.values({"status": "running", "lease": Now() + LEASE_SECONDS} | values)).rowcount == 1
-
-
-def _snapshot_row(run_id: str, snapshot: Snapshot, lasting: bool) -> dict[str, Any]:
-    arrays = pack({"genes": snapshot.genes, "scores": snapshot.scores})
-    return {"run_id": run_id, "generation": snapshot.generation, "lasting": lasting, "arrays": arrays}
+    held = runs.update().where(runs.c.id == ticket.run_id, runs.c.token == ticket.token, _ours())
+    return (
+        connection.execute(held.values({"status": "running", "lease": Now() + lease_seconds()} | values)).rowcount == 1
+    )

@@ -30,12 +30,15 @@ runs = sa.Table(
     sa.Column("id", sa.String(16), primary_key=True),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("settings", sa.JSON, nullable=False),
-    sa.Column("version", sa.Text, nullable=False),  # of the program that created the run
+    sa.Column("version", sa.Text, nullable=False),  # of the program that may advance it
+    sa.Column("earlier", sa.JSON, nullable=False),  # each earlier version's last generation, and that version
     sa.Column("created", sa.Double, nullable=False),
     sa.Column("status", sa.String(16), nullable=False, index=True),
     sa.Column("latest", sa.JSON(none_as_null=True)),  # the last row of the history
     sa.Column("seconds", sa.Double, nullable=False),  # spent evolving
     sa.Column("error", sa.Text),
+    sa.Column("note", sa.Text),  # why its last slice was not stored
+    sa.Column("worker", sa.Text),  # the process that claimed it last
     sa.Column("token", sa.String(32), nullable=False),  # whoever has it may write
     sa.Column("lease", sa.Double, nullable=False),  # past this time, the run is offered to the workers again
     sa.Column("attempts", sa.Integer, nullable=False),  # claims since the last progress
@@ -63,10 +66,22 @@ snapshots = sa.Table(
 
 checkpoints = sa.Table("checkpoints", metadata, _run_id(), sa.Column("arrays", sa.LargeBinary, nullable=False))
 
+datasets = sa.Table(
+    "datasets",
+    metadata,
+    sa.Column("key", sa.String(48), nullable=False, index=True),
+    sa.Column("run_id", sa.String(16), sa.ForeignKey("runs.id", ondelete="CASCADE"), index=True),
+    sa.Column("study_id", sa.String(16), sa.ForeignKey("studies.id", ondelete="CASCADE")),
+    sa.Column("arrays", sa.LargeBinary, nullable=False),
+)
+
 workers = sa.Table(
     "workers",
     metadata,
     sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, nullable=False),
+    sa.Column("threads", sa.Integer, nullable=False),
+    sa.Column("note", sa.Text),  # why it takes no work
     sa.Column("lease", sa.Double, nullable=False),
 )
 

@@ -1,5 +1,6 @@
 """Studies: conditions × seeds, each of which is an ordinary run."""
 
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -7,9 +8,11 @@ import sqlalchemy as sa
 from esn_core.errors import UserError
 from esn_core.settings import Settings
 from esn_core.settings.design import check_seeds
-from esn_core.store.catalogue import LONGEST_NAME, checked_name, new_id, new_run, stored_settings
+from esn_core.store.catalogue import LONGEST_NAME, checked_name, new_id, new_run
+from esn_core.store.database import shrink
+from esn_core.store.datasets import fetch_data, keep_data
 from esn_core.store.leases import new_token
-from esn_core.store.records import ACTIVE, StudyRecord, Ticket
+from esn_core.store.records import ACTIVE, StudyRecord, Ticket, stored_settings
 from esn_core.store.schema import Now, runs, studies
 
 
@@ -18,15 +21,20 @@ class Studies:
         self._engine = engine
 
     def create(self, name: str, conditions: dict[str, Settings], seeds: int) -> str:
-        study_id, listed = new_id(), [[label, settings.model_dump()] for label, settings in conditions.items()]
+        study_id, listed = (
+            new_id(),
+            [[label, settings.model_dump(mode="json")] for label, settings in conditions.items()],
+        )
         with self._engine.begin() as connection:
             row = {"id": study_id, "name": checked_name(name), "conditions": listed, "seeds": 0, "created": Now()}
             connection.execute(studies.insert().values(row))
+            own = {data for settings in conditions.values() for data in settings.own_data()}
+            keep_data(connection, own, study_id=study_id)
             _add_seeds(connection, study_id, seeds)
         return study_id
 
     def add_seeds(self, study_id: str, seeds: int) -> None:
-        check_seeds(len(self.get(study_id).conditions), seeds)
+        check_seeds(self.get(study_id).conditions, seeds)
         with self._engine.begin() as connection:
             _add_seeds(connection, study_id, seeds)
 
@@ -35,11 +43,14 @@ class Studies:
             row = connection.execute(studies.select().filter_by(id=study_id)).first() if study_id.isalnum() else None
         if row is None:
             raise UserError(f"there is no study with the id {study_id!r}")
-        return _record(row)
+        return _record(self._engine, row)
 
     def all(self) -> list[StudyRecord]:
         with self._engine.connect() as connection:
-            return [_record(row) for row in connection.execute(studies.select().order_by(studies.c.created.desc()))]
+            return [
+                _record(self._engine, row)
+                for row in connection.execute(studies.select().order_by(studies.c.created.desc()))
+            ]
 
     def stop(self, study_id: str) -> None:
         active = runs.update().where(runs.c.study_id == study_id, runs.c.status.in_(ACTIVE))
@@ -49,12 +60,13 @@ class Studies:
     def delete(self, study_id: str) -> None:
         with self._engine.begin() as connection:
             connection.execute(studies.delete().filter_by(id=study_id))
+        shrink(self._engine)
 
 
 def _add_seeds(connection: sa.Connection, study_id: str, seeds: int) -> None:
     more = studies.update().filter_by(id=study_id).values(seeds=studies.c.seeds + seeds)
-    study = _record(connection.execute(more.returning(studies)).one())
-    check_seeds(len(study.conditions), study.seeds)
+    study = _record(connection.engine, connection.execute(more.returning(studies)).one())
+    check_seeds(study.conditions, study.seeds)
     rows = []
     # Seed by seed, so that a study under way already compares like with like.
     for offset in range(study.seeds - seeds, study.seeds):
@@ -66,6 +78,6 @@ def _add_seeds(connection: sa.Connection, study_id: str, seeds: int) -> None:
     connection.execute(runs.insert().values(created=Now()), rows)
 
 
-def _record(row: Any) -> StudyRecord:
-    conditions = {label: stored_settings(values) for label, values in row.conditions}
+def _record(engine: sa.Engine, row: Any) -> StudyRecord:
+    conditions = {label: stored_settings(values, partial(fetch_data, engine)) for label, values in row.conditions}
     return StudyRecord(**row._asdict() | {"conditions": conditions})

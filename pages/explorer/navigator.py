@@ -15,7 +15,7 @@ from esn_core.figures.style import Figure, number
 from esn_core.store import open_store
 from esn_core.store.records import RunRecord
 from pages import lookup
-from pages.components import card, data_grid, graph, on_client, stats
+from pages.components import card, data_grid, dialog, graph, on_client, stats
 from pages.explorer.choice import Choice
 from pages.run_front import colour_chooser, colouring
 
@@ -63,13 +63,7 @@ def layout(run: esn_core.Run, record: RunRecord, choice: Choice) -> list[Any]:
             downloads=True,
         ),
         html.Dl(_scores(choice), id="scores", className="card"),
-        dmc.Modal(
-            id="table-dialog",
-            title="The front: choose a row",
-            size="xl",
-            centered=True,
-            closeButtonProps={"aria-label": "Close"},
-        ),
+        dialog("table-dialog", "The front: choose a row"),
         dcc.Store("generations", data=generations),
         dcc.Store("wanted"),
         dcc.Store("front-size", data=front_size(lookup.front(*choice[:2]))),

@@ -46,6 +46,12 @@ def drag(page, start, end):
     page.mouse.up()
 
 
+def upload(page, label, path):
+    with page.expect_file_chooser(timeout=60_000) as asked:
+        button(page, label).click()
+    asked.value.set_files(path)
+
+
 def download(page, element):
     with page.expect_download(timeout=60_000) as started:
         element.click()

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from esn_core.analysis.front import knee
+from esn_core.experiments.reservoir import FlowOptions
 from esn_core.figures.style import number
 from tests.browser.helpers import button, card, click_on, download, plot, read, shown
 from tests.support import read_csv, until
@@ -107,8 +108,9 @@ def test_information_flow(explorer, evolved):
     expect(explorer.locator("#testing")).to_contain_text("Bins should be from 2 to 16")
     expect(card(explorer, "Transfer entropy")).to_contain_text("Bins should be")
     explorer.get_by_label("Bins").fill("6")
-    expect(explorer.get_by_role("progressbar", name="Surrogates")).to_be_visible()
-    expect(card(explorer, "Significant flows")).to_contain_text("Significant, of")
+    counts = [test.significant.sum() for test in evolved.reservoir().flow(FlowOptions(bins=6)).significance()]
+    expect(card(explorer, "Significant flows")).to_contain_text(f"{counts[0]:,} on sine, {counts[1]:,} on parity")
+    expect(explorer.locator("#testing")).to_contain_text("Tested against")
 
 
 def test_two_reservoirs_side_by_side(explorer, evolved):

@@ -7,10 +7,16 @@ from playwright.sync_api import expect
 
 import esn_core
 from esn_core.figures.style import number
+from esn_core.store.catalogue import ALL_DRAWN
 from tests.browser.helpers import button, card, centre, click_on, download, drag, plot, read, shown
 from tests.support import SMALL, until
 
 GENERATIONS = "p.data.at(-1).x"
+
+
+def assert_each_generation_once(drawn):
+    assert drawn[:ALL_DRAWN] == list(range(len(drawn)))[:ALL_DRAWN]
+    assert (np.diff(drawn) > 0).all()
 
 
 def test_launch_watch_and_open_a_reservoir(page):
@@ -33,7 +39,8 @@ def test_launch_watch_and_open_a_reservoir(page):
     button(page, "Stop").click()
     expect(page.locator("#status")).to_have_text("stopped")
     run = esn_core.open_run(page.url.split("/")[-1])
-    until(lambda: read(page, "Error", GENERATIONS) == list(range(run.generation + 1)))
+    shown(page, "Error", f"{GENERATIONS}.at(-1) == {run.generation}")
+    assert_each_generation_once(read(page, "Error", GENERATIONS))
     errors = run.front()["mse"].tolist()
     until(lambda: read(page, "Pareto front", "p.data[0].y") == errors)
     click_on(page, plot(page, "Pareto front").locator(".point").last)
@@ -62,6 +69,17 @@ def test_a_front_can_be_opened_while_it_moves(page):
     assert generation in run.snapshots()
 
 
+def test_the_workers_page_shows_who_works_on_what(page):
+    run = esn_core.submit("continual", {"search.generations": 100_000}, name="<i>long</i>")
+    page.goto("/workers")
+    expect(card(page, "Queue").get_by_role("link")).to_have_text("<i>long</i>")
+    expect(card(page, "Workers")).to_contain_text("busy")
+    expect(card(page, "Queue")).to_contain_text(run.record.worker)
+    run.stop()
+    expect(card(page, "Queue")).to_contain_text("No run is waiting")
+    expect(card(page, "Workers")).to_contain_text("free")
+
+
 def test_a_bad_setting_is_named_beside_its_field_and_starts_nothing(page):
     page.goto("/")
     field = page.get_by_label("Forgetting factor")
@@ -82,9 +100,8 @@ def test_the_page_updates_even_if_answers_are_slower_than_its_timer(page):
     slow = {"offline": False, "latency": 3500, "downloadThroughput": -1, "uploadThroughput": -1}
     page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", slow)
     page.wait_for_timeout(1000)
-    shown(page, "Error", f"{GENERATIONS}.length > {run.generation + 1}")
-    generations = read(page, "Error", GENERATIONS)
-    assert set(np.diff(generations)) == {1}
+    shown(page, "Error", f"{GENERATIONS}.at(-1) > {run.generation}")
+    assert_each_generation_once(read(page, "Error", GENERATIONS))
 
 
 def test_one_wild_error_leaves_the_axis_readable(page, evolved):

@@ -11,11 +11,11 @@ from esn_core.evolution.loop import Population
 from esn_core.evolution.randomness import Purpose, generator
 from esn_core.evolution.selection import hypervolume
 from esn_core.experiments.base import Experiment, Metrics, quantiles
+from esn_core.experiments.continual.genome import Genome
 from esn_core.experiments.continual.reservoir import ContinualReservoir
 from esn_core.experiments.continual.setup import Setup
-from esn_core.experiments.continual.streams import TARGET_MEAN_SQUARE, stack
+from esn_core.experiments.continual.streams import stack
 from esn_core.experiments.reservoir import Reservoir
-from esn_core.kernels import variation
 from esn_core.kernels.learning import learn
 from esn_core.kernels.population import gene_spread, wiring_cost
 from esn_core.kernels.radius import spectral_radius
@@ -23,7 +23,7 @@ from esn_core.kernels.threads import parallel_map
 from esn_core.settings.continual import ContinualSettings
 
 SCORES = np.dtype([(name, float) for name in ("mse", "cost", "cost_genes", "cost_normalised", "radius")])
-CHAMPION = ("mse", "held_out_mse", "cost", "cost_genes", "cost_normalised", "q_negative", "q_positive")
+CHAMPION = ("mse", "held_out_mse", "switch_mse", "cost", "cost_genes", "cost_normalised", "q_negative", "q_positive")
 SURVEYED, SURVEY_ROUNDS = 50, 30
 
 
@@ -34,26 +34,18 @@ class Continual(Experiment):
     def __init__(self, settings: ContinualSettings) -> None:
         self.settings = settings
         self.setup = Setup(settings)
-        self.reference = np.array([2 * TARGET_MEAN_SQUARE, self.setup.random_cost])
-        self._champion: ContinualReservoir | None = None
+        self.genome = Genome(self.setup)
+        self.reference = np.array([2 * self.setup.schedule.yardsticks(held_out=False).silent, self.setup.random_cost])
+        self._champion: tuple[bytes, Metrics] = b"", {}
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
-        return 2 * rng.random((count, self.settings.nodes**2), np.float32) - 1
+        return self.genome.sample(rng, count)
 
     def vary(self, rng: np.random.Generator, children: Array) -> None:
-        how, count = self.settings.variation, self.settings.search.population
-        if how.crossover == "uniform":
-            variation.uniform_crossover(rng, children, how.crossover_probability)
-        else:
-            variation.simulated_binary_crossover(rng, children, how.crossover_probability, how.eta, -1.0, 1.0)
-        candidates = np.arange(count) if how.mutants == "each" else rng.integers(count, size=1)
-        mutants = candidates[rng.random(len(candidates)) < how.mutation_probability]
-        rate = max(how.gene_rate, 1 / children.shape[1])
-        width = how.sigma if how.mutation == "gaussian" else how.eta
-        variation.mutate(rng, children, mutants, variation.MUTATIONS[how.mutation], rate, width, -1.0, 1.0)
+        self.genome.vary(rng, children)
 
     def evaluate(self, genes: Array, generation: int) -> Array:
-        matrices = self._matrices(genes)
+        matrices = self.genome.matrices(genes)
         scores = np.empty(len(genes), SCORES)
         scores["radius"] = spectral_radius(matrices, self.settings.precision)
         scores["cost_genes"] = wiring_cost(matrices, self.setup.distances)
@@ -75,8 +67,7 @@ class Continual(Experiment):
     def observe(self, population: Population, front: Array) -> Metrics:
         measured: Metrics = dict.fromkeys(CHAMPION)
         if len(front):
-            champion = self._open_champion(population, front[0])
-            measured |= champion.overview()
+            measured |= self._champions_scores(population, front[0])
             measured["mse"] = float(population.scores["mse"][front[0]])
         return {
             **measured,
@@ -89,7 +80,7 @@ class Continual(Experiment):
     def survey(self, population: Population) -> Metrics:
         size = len(population.genes)
         count = min(size, SURVEYED)
-        sample = self._matrices(population.genes[(2 * np.arange(count) + 1) * size // (2 * count)])
+        sample = self.genome.matrices(population.genes[(2 * np.arange(count) + 1) * size // (2 * count)])
         found = parallel_map(lambda w: [modules(w, sign, SURVEY_ROUNDS).q for sign in SIGNS], sample)
         measured: Metrics = {}
         for sign, values in zip(SIGNS, zip(*found, strict=True), strict=True):
@@ -99,26 +90,25 @@ class Continual(Experiment):
         return measured
 
     def reservoir(self, genes: Array, scores: Array, generation: int) -> ContinualReservoir:
-        return ContinualReservoir(self.setup, self._matrices(genes)[0].copy(), scores.copy(), generation)
+        w0, wiring = self.genome.matrices(genes[None]), self.genome.wirings(genes[None])
+        return ContinualReservoir(self.setup, w0[0].copy(), wiring, scores.copy(), generation)
 
     def front_arrays(self, reservoirs: Sequence[Reservoir], generation: int) -> dict[str, Array]:
         each, stream = [reservoir.arrays() for reservoir in reservoirs], self.setup.own_stream(generation)
         own = {name: np.array([arrays[name] for arrays in each]) for name in ("w0", "w", "w_in", "w_fb", "w_out")}
         return own | stream._asdict()
 
-    def _matrices(self, genes: Array) -> Array:
-        return genes.reshape(-1, self.settings.nodes, self.settings.nodes)
-
     def _with_error(self, genes: Array, scores: Array, generation: int) -> Array:
         if len(genes):
             setup, stream = self.setup, stack([self.setup.own_stream(generation)])
-            scales = setup.scales(scores["radius"])
-            scores["mse"] = learn(self._matrices(genes), scales, setup.wiring, stream, setup.rule).mse
+            matrices, wirings = self.genome.matrices(genes), self.genome.wirings(genes)
+            scores["mse"] = learn(matrices, setup.scales(scores["radius"]), wirings, stream, setup.rule).mse
         return scores
 
-    def _open_champion(self, population: Population, index: int) -> ContinualReservoir:
+    def _champions_scores(self, population: Population, index: int) -> Metrics:
         """A champion often reigns for many generations, and all but its own error stays the same."""
-        champion, genes = self._champion, population.genes[index]
-        if champion is None or not np.array_equal(champion.w0.ravel(), genes):
-            champion = self._champion = self.reservoir(genes, population.scores[index], population.generation)
-        return champion
+        genes, (known, scores) = population.genes[index], self._champion
+        if genes.tobytes() != known:
+            scores = self.reservoir(genes, population.scores[index], population.generation).overview()
+            self._champion = genes.tobytes(), scores
+        return scores

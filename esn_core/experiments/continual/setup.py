@@ -4,7 +4,7 @@ import numpy as np
 
 from esn_core.arrays import Array
 from esn_core.evolution.randomness import Purpose, generator
-from esn_core.experiments.continual.streams import Stream, draw_stream, stack
+from esn_core.experiments.continual.streams import Schedule, Stream, since_switch, stack
 from esn_core.experiments.reservoir import grid_distances, grid_places
 from esn_core.kernels.learning import Rule
 from esn_core.kernels.radius import LEAST_RADIUS
@@ -17,10 +17,17 @@ class Setup:
         readout, dynamics, streams = settings.readout, settings.reservoir, settings.stream
         self.rule = Rule(readout.forgetting, readout.delta, readout.bounded, dynamics.feedback, streams.unscored)
 
-        wiring = 2 * generator(settings.seed, Purpose.WIRING).random((1, 3, settings.nodes)) - 1
-        wiring[0, 0] *= dynamics.input_scale
+        self.ranges = np.array([[dynamics.input_scale], [dynamics.feedback_scale], [1]])
+        wiring = (2 * generator(settings.seed, Purpose.WIRING).random((1, 3, settings.nodes)) - 1) * self.ranges
+        if own := settings.start.data:
+            wiring = np.where(np.isnan(own.values[-3:]), wiring, own.values[-3:])
         self.wiring = wiring.astype(np.float32)  # w_in, w_fb, w_out: the same numbers in either precision
-        self.held_out = stack([self.stream(Purpose.HELD_OUT, number) for number in range(streams.held_out)])
+
+        self.schedule = Schedule(settings.tasks, streams)
+        held_out = [self.stream(Purpose.HELD_OUT, number) for number in range(streams.held_out)]
+        self.held_out = stack(held_out)
+        self.held_out_tasks = np.array([stream.task for stream in held_out])
+        self.held_out_since_switch = np.array([since_switch(stream.task) for stream in held_out])
 
         self.distances = grid_distances(grid_places(settings.nodes, settings.grid.cols))
         if settings.cost.distances == "shuffled":
@@ -29,9 +36,7 @@ class Setup:
             self.distances[pairs] = self.distances[pairs[::-1]] = self.distances[pairs][order]
 
     def stream(self, purpose: Purpose, number: int, extra_steps: int = 0) -> Stream:
-        streams = self.settings.stream
-        rng = generator(self.settings.seed, purpose, number)
-        return draw_stream(rng, streams.steps + extra_steps, streams.block)
+        return self.schedule.draw(self.settings.seed, purpose, number, extra_steps)
 
     def own_stream(self, generation: int, extra_steps: int = 0) -> Stream:
         return self.stream(Purpose.STREAM, generation if self.settings.stream.fresh else 0, extra_steps)
@@ -43,7 +48,7 @@ class Setup:
 
     @property
     def random_cost(self) -> float:
-        """The expected cost of a first-generation reservoir; its radius is about √(n/3)."""
+        """The expected cost of a uniform random matrix; its radius is about √(n/3)."""
         cost = 0.5 * float(self.distances.sum())
         if self.settings.cost.weights == "genes":
             return cost

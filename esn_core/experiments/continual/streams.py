@@ -1,15 +1,19 @@
-"""The alternating tasks: predict a sine one step ahead, and tell the parity of the last three bits."""
+"""Streams: the tasks taking turns, a block at a time."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from esn_core.arrays import Array
+from esn_core.evolution.randomness import Purpose, generator
+from esn_core.experiments.continual.signals import Steps, signal_of
 from esn_core.settings.continual import Streams
+from esn_core.settings.tasks import Task, task_names
 
-TASKS = ("sine", "parity")
-SINE, PARITY = range(2)
-TARGET_MEAN_SQUARE = 0.5  # of either task
+# Stream k runs on the clock from k·steps. Those that selection never sees come after any generation's.
+FIRST_NUMBER = {Purpose.STREAM: 0, Purpose.HELD_OUT: 2_000_000, Purpose.ANALYSIS: 3_000_000}
+YARDSTICK_STEPS = 40_000
 
 
 class Stream(NamedTuple):
@@ -18,33 +22,54 @@ class Stream(NamedTuple):
     task: Array
 
 
-def schedule(steps: int, block: int) -> Array:
-    return np.arange(steps) // block % len(TASKS)
+class Yardsticks(NamedTuple):
+    silent: float  # the error of always answering 0
+    guessing: float  # of repeating the input or answering the mean, whichever suits each task better
 
 
-def draw_stream(rng: np.random.Generator, steps: int, block: int) -> Stream:
-    """A longer stream from the same generator begins with the shorter one."""
-    task = schedule(steps, block)
-    sine = _sine(steps + 1)
-    bits = (rng.random(steps) < 0.5) & (task == PARITY)  # so the bits before a block count as 0
-    padded = np.append([False, False], bits)
-    parity = padded[2:] ^ padded[1:-1] ^ padded[:-2]
-    return Stream(np.where(task == SINE, sine[:-1], bits), np.where(task == SINE, sine[1:], parity), task)
+class Schedule:
+    def __init__(self, tasks: tuple[Task, ...], streams: Streams) -> None:
+        self.tasks, self.streams, self.names = tasks, streams, task_names(tasks)
+        self._signals = [signal_of(task) for task in tasks]
+
+    def in_turn(self) -> "Schedule":
+        return Schedule(self.tasks, self.streams.model_copy(update={"order": "cyclic"}))
+
+    def draw(self, seed: int, purpose: Purpose, number: int, extra_steps: int = 0) -> Stream:
+        """A longer stream begins with the shorter one."""
+        rng, block, count = generator(seed, purpose, number), self.streams.block, len(self.tasks)
+        steps = np.arange(self.streams.steps + extra_steps)
+        if self.streams.order == "random":
+            rounds = rng.spawn(1)[0].random((len(steps) // (block * count) + 1, count)).argsort(axis=1)
+            task = rounds.ravel()[steps // block]
+        else:
+            task = steps // block % count
+        clock = steps + (FIRST_NUMBER[purpose] + number % 2**32) * self.streams.steps
+        since, noise, (u, d) = since_switch(task), rng.random(len(steps)), np.empty((2, len(steps)))
+        for index, signal in enumerate(self._signals):
+            on = task == index
+            u[on], d[on] = signal(Steps(clock[on], since[on], noise[on], block, purpose != Purpose.STREAM))
+        return Stream(u, d, task)
+
+    def yardsticks(self, *, held_out: bool = True) -> Yardsticks:
+        """To two digits, from one long stream that is the same for every seed."""
+        return _yardsticks(self.tasks, self.streams, held_out)
+
+
+@lru_cache(maxsize=64)
+def _yardsticks(tasks: tuple[Task, ...], streams: Streams, held_out: bool) -> Yardsticks:
+    purpose = Purpose.HELD_OUT if held_out else Purpose.STREAM
+    u, d, task = Schedule(tasks, streams).draw(0, purpose, 0, YARDSTICK_STEPS)
+    each = [(u[task == index], d[task == index]) for index in range(len(tasks))]
+    errors = np.mean([(np.mean(d**2), min(np.mean((u - d) ** 2), d.var())) for u, d in each], axis=0)
+    return Yardsticks(*(float(f"{error:.2g}") for error in errors))
+
+
+def since_switch(task: Array) -> Array:
+    steps = np.arange(len(task))
+    return steps - np.maximum.accumulate(steps * (np.diff(task, prepend=0) != 0))
 
 
 def stack(streams: list[Stream]) -> Array:
     """Streams as the kernel takes them, with the readout learning throughout."""
     return np.array([(stream.u, stream.d, np.ones(len(stream.u))) for stream in streams])
-
-
-def yardsticks(streams: Streams) -> tuple[float, float]:
-    """The expected error of always answering 0, and of repeating the sine's input and answering 0.5 on parity."""
-    on_sine = schedule(streams.steps, streams.block) == SINE
-    sine = _sine(streams.steps + 1)
-    silent = np.where(on_sine, sine[1:] ** 2, 0.5)
-    guessing = np.where(on_sine, np.diff(sine) ** 2, 0.25)
-    return float(silent[streams.unscored :].mean()), float(guessing[streams.unscored :].mean())
-
-
-def _sine(steps: int) -> Array:
-    return np.resize(np.sin(np.pi * np.arange(20) / 10), steps)

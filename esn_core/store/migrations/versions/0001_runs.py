@@ -1,4 +1,4 @@
-"""Studies, runs, their histories, snapshots and checkpoints, and the workers."""
+"""Studies, runs, their histories, snapshots, checkpoints and data, and the workers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -22,11 +22,14 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("settings", sa.JSON, nullable=False),
         sa.Column("version", sa.Text, nullable=False),
+        sa.Column("earlier", sa.JSON, nullable=False),
         sa.Column("created", sa.Double, nullable=False),
         sa.Column("status", sa.String(16), nullable=False, index=True),
         sa.Column("latest", sa.JSON),
         sa.Column("seconds", sa.Double, nullable=False),
         sa.Column("error", sa.Text),
+        sa.Column("note", sa.Text),
+        sa.Column("worker", sa.Text),
         sa.Column("token", sa.String(32), nullable=False),
         sa.Column("lease", sa.Double, nullable=False),
         sa.Column("attempts", sa.Integer, nullable=False),
@@ -47,7 +50,19 @@ def upgrade() -> None:
     )
     _create_child("checkpoints", sa.Column("arrays", sa.LargeBinary, nullable=False))
     op.create_table(
-        "workers", sa.Column("name", sa.Text, primary_key=True), sa.Column("lease", sa.Double, nullable=False)
+        "datasets",
+        sa.Column("key", sa.String(48), nullable=False, index=True),
+        sa.Column("run_id", sa.String(16), sa.ForeignKey("runs.id", ondelete="CASCADE"), index=True),
+        sa.Column("study_id", sa.String(16), sa.ForeignKey("studies.id", ondelete="CASCADE")),
+        sa.Column("arrays", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("version", sa.Text, nullable=False),
+        sa.Column("threads", sa.Integer, nullable=False),
+        sa.Column("note", sa.Text),
+        sa.Column("lease", sa.Double, nullable=False),
     )
 
 

@@ -14,8 +14,11 @@ from esn_core.figures.views import VIEWS
 from esn_core.settings import Settings, flatten, load
 from esn_core.settings.design import QUESTIONS, as_text, describe, design, parse_lines, question_of
 from esn_core.settings.presets import PRESETS
-from pages import form
+from esn_core.store import open_store
+from pages import uploads
 from pages.components import duration, go_to, page, sentence
+from pages.launch import form
+from pages.launch.fields import CHANGED, IDS, VALUES
 from workers.tasks import check_broker, dispatch
 
 ONE_RUN, STUDY = "One run", "Study"
@@ -132,11 +135,11 @@ def choose_question(_: list[int], preset: str) -> None:
     Output("estimate", "children"),
     Output("command", "children"),
     Output("launch", "disabled"),
-    Input({"setting": ALL}, "value"),
+    CHANGED,
     Input("mode", "value"),
     Input("conditions", "value"),
     Input("seeds", "value"),
-    State({"setting": ALL}, "id"),
+    IDS,
     State("form-experiment", "data"),
     State("preset", "value"),
 )
@@ -151,28 +154,30 @@ def check(
         summary = [html.Div(f"{key} {problem}", className="problem") for key, problem in error.problems.items()]
         return [text and sentence(text) for text in errors], None, alone, summary, "…", True
     changes = _changes(preset, settings) if preset in PRESETS else {}
-    options = [f"--set {key}={as_text(value)}" for key, value in changes.items()]
+    options = [f"--set {key}={quote(as_text(value))}" for key, value in changes.items()]
     if alone:
         seconds, command = estimated_seconds([settings]), [f"esn run {preset}", *options]
         size = f"{settings.search.population:,} reservoirs × {settings.search.generations:,} generations"
     else:
         try:
             named, varied = parse_lines(lines.splitlines())
-            conditions = design(settings, named, varied, seeds)
+            conditions = design(settings, named, varied, seeds, uploads.fetch)
         except UserError as error:
             return sound, sentence(str(error)), alone, None, "…", True
         seconds = seeds * estimated_seconds(conditions.values())
         size = f"{len(conditions) * seeds:,} runs: {len(conditions)} × {seeds:,} seeds"
         options += [f"--condition {quote(f'{name}:{describe(each)}')}" for name, each in named.items()]
-        options += [f"--vary {key}={','.join(each)}" for key, each in varied.items()]
+        options += [f"--vary {key}={quote(','.join(each))}" for key, each in varied.items()]
         command = [f"esn study {preset}", *options, f"--seeds {seeds} --out study"]
+    if settings.own_data():
+        command = ["# With your own data, export the run and use its settings:\nesn run config.toml"]
     return sound, None, alone, [html.B(f"About {duration(seconds)}"), html.Span(size)], " \\\n  ".join(command), False
 
 
 @callback(
     Input("launch", "n_clicks"),
-    State({"setting": ALL}, "value"),
-    State({"setting": ALL}, "id"),
+    VALUES,
+    IDS,
     State("form-experiment", "data"),
     State("run-name", "value"),
     State("preset", "value"),
@@ -201,9 +206,10 @@ def launch(
         address = f"/runs/{esn_core.submit(settings, name=name or preset).id}"
     else:
         named, varied = parse_lines(lines.splitlines())
-        question = question_of(design(settings, named, varied, seeds))
+        conditions = design(settings, named, varied, seeds, uploads.fetch)
+        question = question_of(conditions)
         name = name or (QUESTIONS[question].title if question else preset)
-        address = f"/studies/{esn_core.study(settings, seeds=seeds, vary=varied, conditions=named, name=name).id}"
+        address = f"/studies/{open_store().studies.create(name, conditions, seeds)}"
     dispatch()
     go_to(address)
 

@@ -1,0 +1,29 @@
+// Sends the file behind an upload button as it is. dcc.Upload would encode it, and drop a large one without a word.
+(() => {
+  const setProps = (...parts) => window.dash_clientside.set_props(...parts);
+  const complain = (message) =>
+    setProps("notifications", { sendNotifications: [{ action: "show", id: message, message, color: "red", autoClose: 8000 }] });
+
+  async function send(file, holder) {
+    const { upload, limit } = holder.dataset;
+    if (file.size > Number(limit)) return complain(`${file.name} is too large: the limit is ${limit / 1e6} MB.`);
+    holder.ariaBusy = "true";
+    try {
+      const answer = await fetch(`${location.origin}/upload`, { method: "POST", body: file });
+      if (!answer.ok) throw new Error(`the server answered ${answer.status}`);
+      setProps({ upload }, { data: { key: await answer.text(), name: file.name, time: Date.now() } });
+    } catch (error) {
+      complain(`${file.name} was not uploaded: ${error.message}.`);
+    } finally {
+      holder.ariaBusy = null;
+    }
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    const holder = target.closest("[data-upload]");
+    if (!holder) return;
+    const chooser = Object.assign(document.createElement("input"), { type: "file" });
+    chooser.onchange = () => chooser.files.length && send(chooser.files[0], holder);
+    chooser.click();
+  });
+})();

@@ -1,0 +1,148 @@
+"""A whole run as one file: a zip of run.json and npy arrays. docs/commands.md describes it."""
+
+import io
+import zipfile
+from typing import Annotated, Any
+
+import numpy as np
+import orjson
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+
+from esn_core.arrays import Array
+from esn_core.errors import UserError
+from esn_core.experiments import experiment_for
+from esn_core.files import npy_bytes
+from esn_core.reading.source import Source, read_npy, unzipped
+from esn_core.settings import Settings, load
+from esn_core.store import Store
+from esn_core.store.records import Progress, Row, Snapshot
+
+FORMAT = 1
+LARGEST_ARCHIVE, MOST_UNPACKED = 2_000_000_000, 4_000_000_000
+
+_Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,40}$")]
+_Version = Annotated[str, StringConstraints(pattern=r"^[0-9][\w.+!-]{0,60}$")]
+_Row = dict[_Name, int | float | dict[_Name, float | None] | None]
+
+
+class _Manifest(BaseModel, strict=True, allow_inf_nan=False):
+    name: str
+    settings: dict[str, Any]
+    version: _Version
+    earlier: list[tuple[int, _Version]]
+    seconds: float = Field(ge=0)
+    snapshots: list[int]
+    survey: dict[_Name, float | None]  # of the last generation, if the run ended there
+    history: list[_Row] = Field(min_length=1)
+
+
+def archive_bytes(store: Store, run_id: str) -> bytes:
+    if (checkpoint := store.leases.checkpoint(run_id)) is None:  # first, so that the rest reaches at least as far
+        raise UserError(f"run {run_id} has not completed a generation")
+    last, record = int(checkpoint["generation"]), store.runs.get(run_id)
+    wanted = sorted({last, *(one for one in store.runs.snapshot_generations(run_id) if one < last)})
+    snapshots = [snapshot for one in wanted if (snapshot := store.runs.snapshot(run_id, one))]
+    manifest = {"format": FORMAT, "settings": record.settings.model_dump(mode="json", exclude_none=True)}
+    manifest |= {key: getattr(record, key) for key in ("name", "version", "earlier", "seconds")}
+    manifest["snapshots"] = [snapshot.generation for snapshot in snapshots]
+    manifest["survey"] = (record.latest or {}).get("survey", {}) if record.generation == last else {}
+    manifest["history"] = store.runs.history(run_id)[: last + 1]
+    arrays = {"fronts": np.concatenate(store.runs.fronts(run_id)[: last + 1])}
+    arrays |= {f"checkpoint/{name}": checkpoint[name] for name in ("genes", "scores", "archive")}
+    arrays |= {
+        f"snapshots/{one.generation}/{name}": getattr(one, name) for one in snapshots for name in ("genes", "scores")
+    }
+    arrays |= {f"data/{data.key}": data.values for data in record.settings.own_data()}
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("run.json", orjson.dumps(manifest))
+        for name, array in arrays.items():
+            archive.writestr(f"{name}.npy", npy_bytes(array))
+    return file.getvalue()
+
+
+def import_archive(store: Store, source: Source) -> str:
+    """The new run's id. Nothing in the file is trusted: the kernels do not check their bounds."""
+    with unzipped(source, MOST_UNPACKED) as archive:
+        try:
+            manifest = _manifest(archive)
+            settings = load(manifest.settings, fetch=lambda key: _array(archive, f"data/{key}"))
+            progress = _progress(archive, manifest, settings)
+            return store.runs.adopt(settings, manifest.name, manifest.version, manifest.earlier, progress)
+        except UserError as error:
+            raise UserError(f"{source.name} cannot be imported: {error}") from None
+
+
+def _manifest(archive: zipfile.ZipFile) -> _Manifest:
+    class Header(BaseModel):
+        format: int
+
+    _require("run.json" in archive.namelist(), "it is not a run's archive, which Archive or `esn archive` makes")
+    try:
+        text = archive.read("run.json")
+        _require(Header.model_validate_json(text).format <= FORMAT, "it is from a newer ESN Evolve. Upgrade first.")
+        return _Manifest.model_validate_json(text)
+    except ValidationError as error:
+        raise UserError(f"run.json is damaged at {'.'.join(map(str, error.errors()[0]['loc'])):.60}") from None
+
+
+def _progress(archive: zipfile.ZipFile, manifest: _Manifest, settings: Settings) -> Progress:
+    experiment, rows = experiment_for(settings), manifest.history
+    last, width = len(rows) - 1, len(experiment.objective_signs)
+    _require(_sound_history(rows) and last <= settings.search.generations, "its history is damaged")
+    sizes = np.array([row["front_size"] for row in rows])
+    fronts = _array(archive, "fronts")
+    _require(fronts.dtype == float and fronts.shape == (width * sizes.sum(),), "its fronts are damaged")
+    like = experiment.sample(np.random.default_rng(0), 1)
+    score_type = experiment.evaluate(like[:0], 0).dtype
+
+    def population(folder: str, count: int) -> tuple[Array, Array]:
+        genes, scores = (_array(archive, f"{folder}/{name}") for name in ("genes", "scores"))
+        fits = (genes.dtype, genes.shape, scores.dtype, scores.shape) == (
+            like.dtype,
+            (count, like.shape[1]),
+            score_type,
+            (count,),
+        )
+        _require(fits and bool(np.isfinite(genes).all()), f"{folder} does not fit its settings")
+        return np.ascontiguousarray(genes), scores
+
+    kept = sorted(set(manifest.snapshots))
+    _require(kept[:1] + kept[-1:] == [0, last], "its snapshots are incomplete")
+    (genes, scores), best = population("checkpoint", settings.search.population), _array(archive, "checkpoint/archive")
+    _require(best.dtype == float and best.shape[1:] == (width,), "its checkpoint is damaged")
+    counts = {"generation": np.array(last), "failures": np.array(rows[-1]["failures"])}
+    finished = last == settings.search.generations
+    return Progress(
+        rows=rows,
+        latest=rows[-1] | ({"survey": manifest.survey} if finished else {}),
+        fronts=np.split(fronts, width * sizes.cumsum()[:-1]),
+        lasting=[Snapshot(one, *population(f"snapshots/{one}", sizes[one])) for one in kept],
+        checkpoint={"genes": genes, "scores": scores, "archive": best, **counts},
+        seconds=manifest.seconds,
+        finished=finished,
+    )
+
+
+def _sound_history(rows: list[Row]) -> bool:
+    names = rows[0].keys() - {"survey"}
+    return all(
+        row.keys() - {"survey"} == names
+        and all(isinstance(value, dict) == (name == "survey") for name, value in row.items())
+        and all(
+            isinstance(row.get(name), int) and 0 <= row[name] < 2**31
+            for name in ("generation", "front_size", "failures")
+        )
+        and row["generation"] == generation
+        for generation, row in enumerate(rows)
+    )
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Array:
+    _require(f"{name}.npy" in archive.namelist(), f"it has no {name}.npy")
+    return read_npy(Source(f"{name}.npy", archive.read(f"{name}.npy")))
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise UserError(problem)

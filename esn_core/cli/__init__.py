@@ -1,0 +1,36 @@
+"""The `esn` command. Each subcommand imports what it needs, so that the quick ones stay quick."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from esn_core.cli import files, runs, services
+from esn_core.errors import UserError
+
+
+class _Mistake(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except UserError as error:
+            raise _Mistake(str(error)) from None
+
+
+@click.group(
+    "esn",
+    cls=_Commands,
+    commands=[*runs.COMMANDS, *files.COMMANDS, *services.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="esn-evolve")
+def main() -> None:
+    """Evolve echo state networks with NSGA-II, and look inside them."""
+    # A wheel carries app.py, pages and workers inside the package; a checkout has them beside it.
+    package = Path(__file__).parents[1]
+    sys.path.insert(0, str(package / "_app" if (package / "_app").is_dir() else package.parent))

@@ -1,0 +1,88 @@
+"""Commands that write and read files."""
+
+from typing import Any
+
+import click
+
+import esn_core
+from esn_core.cli import options
+
+
+@click.command()
+@options.run_id
+@click.option("--out", metavar="DIR", required=True)
+def export(run_id: str, out: str) -> None:
+    """Write a run's settings, history and front as plain files."""
+    click.echo(esn_core.open_run(run_id).export(out))
+
+
+@click.command()
+@options.run_id
+@click.option("--individual", type=int, default=0, metavar="K", help="A row of front.csv, from 0.  [default: 0]")
+@click.option("--generation", type=int, help="One that has a snapshot. By default, the last.")
+@click.option("--bins", type=int, help="For transfer entropy.  [default: 2]")
+@click.option("--history", type=int, help="For transfer entropy.  [default: 1]")
+@click.option("--length", type=int, help="Steps recorded for transfer entropy.  [default: 10000]")
+@click.option("--out", metavar="DIR", required=True)
+def inspect(run_id: str, individual: int, generation: int | None, out: str, **flow: int | None) -> None:
+    """Write one reservoir's analysis and a self-contained report."""
+    given = {name: value for name, value in flow.items() if value is not None}
+    click.echo(esn_core.open_run(run_id).inspect(out, individual, generation, **given))
+
+
+@click.command()
+@options.run_id
+@click.option("--out", metavar="FILE", required=True)
+def archive(run_id: str, out: str) -> None:
+    """Write a whole run as one file, for `esn import`."""
+    click.echo(esn_core.open_run(run_id).archive(out))
+
+
+@click.command("import")
+@click.argument("file")
+def import_run(file: str) -> None:
+    """Take in a run that `esn archive` wrote, and print its new id."""
+    click.echo(esn_core.import_run(file).id)
+
+
+@click.command()
+@click.argument("file")
+@click.option("--column", metavar="NAME-OR-NUMBER", help="Columns count from 1.")
+@click.option("--fill", metavar="linear|previous", help="Fill gaps. Otherwise a gap is an error.")
+@click.option("--decimal", metavar="point|comma", help="Where the file leaves it open.")
+@click.option("--sheet", help="Of a workbook that has several.")
+def series(file: str, **how: Any) -> None:
+    """Print the values read from a data file, one a line."""
+    import orjson
+
+    values = esn_core.read_series(file, **how).copy()
+    click.echo(orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].replace(b",", b"\n"))
+
+
+@click.command()
+@options.run_id
+@click.argument("task")
+def score(run_id: str, task: str) -> None:
+    """Print the front with its held-out NRMSE on TASK, as CSV.
+
+    TASK is narma10, mackey_glass, or a line such as "series file=laser.txt horizon=1".
+    """
+    from esn_core.files import csv_bytes
+
+    run = esn_core.open_run(run_id)
+    generation = run.snapshot().generation
+    columns = run.front(generation) | {"nrmse": run.task_errors(task, generation)}
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    click.echo(csv_bytes(rows, columns), nl=False)
+
+
+@click.command("open")
+@click.argument("file")
+@options.changes
+@options.name
+def open_matrix(file: str, changes: dict[str, str], name: str | None) -> None:
+    """Make a run of your weight matrix, for the explorer and `esn inspect`, and print its id."""
+    click.echo(esn_core.open_matrix(file, changes, name=name).id)
+
+
+COMMANDS = export, inspect, archive, import_run, series, score, open_matrix

@@ -1,0 +1,157 @@
+"""Commands that start, list and control runs and studies."""
+
+import json
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+import esn_core
+from esn_core.cli import options
+from esn_core.errors import UserError
+from esn_core.home import make_folder
+
+
+@contextmanager
+def _interruptible(advice: str) -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        click.echo(f"Stopped. {advice}", err=True)
+        sys.exit(130)
+
+
+@contextmanager
+def _for_the_workers() -> Iterator[None]:
+    from esn_core.store import open_store
+    from workers.tasks import check_broker, dispatch
+
+    check_broker()
+    yield
+    dispatch()
+    if not open_store().workers.count():
+        click.echo("No worker of this version is running. It waits for `esn serve` or `esn worker`.", err=True)
+
+
+def _run_or_study(identity: str) -> "esn_core.Run | esn_core.Study":
+    try:
+        return esn_core.open_study(identity)
+    except UserError:
+        return esn_core.open_run(identity)
+
+
+@click.command()
+@options.describes_a_run
+@click.option("--out", metavar="DIR", help="Export the run to this folder.")
+def run(spec: str, changes: dict[str, str], name: str | None, out: str | None) -> None:
+    """Evolve in the foreground. SPEC is a preset's name or a TOML file."""
+    from esn_core.api import default_name
+    from esn_core.settings import load
+
+    settings = load(spec, changes)
+    if out is not None:  # a bad folder should show now, but bad settings should not leave one behind
+        make_folder(out)
+    with _interruptible("`esn list` shows the run, and `esn resume ID` continues it."):
+        result = esn_core.run(settings, name=name or default_name(spec, settings))
+    click.echo(result.id)
+    if result.status != "finished":
+        raise click.ClickException(f"run {result.id} was stopped or taken over from elsewhere")
+    if out is not None:
+        result.export(out)
+
+
+@click.command()
+@options.describes_a_run
+def submit(spec: str, changes: dict[str, str], name: str | None) -> None:
+    """Queue a run for the workers, and print its id."""
+    with _for_the_workers():
+        click.echo(esn_core.submit(spec, changes, name=name).id)
+
+
+@click.command()
+@options.run_id
+@click.option("--generations", type=int, metavar="N", help="A run's new total; a larger one extends it.")
+@click.option("--add-seeds", type=int, metavar="N", help="For a study.")
+def resume(run_id: str, generations: int | None, add_seeds: int | None) -> None:
+    """Queue a run or a study again."""
+    with _for_the_workers():
+        found = _run_or_study(run_id)
+        if isinstance(found, esn_core.Run) and add_seeds is None:
+            found.queue(generations)
+        elif isinstance(found, esn_core.Study) and generations is None:
+            (found if add_seeds is None else found.add_seeds(add_seeds)).resume()
+        else:
+            raise UserError("--generations is for a run, and --add-seeds for a study")
+
+
+@click.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
+def list_runs(as_json: bool) -> None:
+    """Show the runs, newest first."""
+    from esn_core.store import open_store
+    from esn_core.waiting import reasons
+
+    records = open_store().runs.all()
+    waiting = reasons(records)
+    if as_json:
+        keys = ("id", "name", "experiment", "status", "generation", "generations", "seconds", "error", "latest")
+        each = [{key: getattr(one, key) for key in keys} | {"waiting": waiting.get(one.id)} for one in records]
+        click.echo(json.dumps(each, indent=2))
+        return
+    lines = [f"{'ID':10}  {'STATUS':8}  {'GENERATION':>13}  NAME"]
+    for one in records:
+        why = f"  ({text})" if (text := one.error or waiting.get(one.id)) else ""
+        lines.append(f"{one.id}  {one.status:8}  {f'{one.generation}/{one.generations}':>13}  {one.name}{why}")
+    click.echo("\n".join(lines))
+
+
+@click.command()
+@options.run_id
+def stop(run_id: str) -> None:
+    """Stop a run or a study. It keeps what it has, and can be resumed."""
+    _run_or_study(run_id).stop()
+
+
+@click.command()
+@options.run_id
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. A script is never asked.")
+def delete(run_id: str, yes: bool) -> None:
+    """Delete a run, or a study with its runs, for good."""
+    found = _run_or_study(run_id)
+    if not yes and sys.stdin.isatty():
+        click.confirm(f"Delete {found!r} for good?", abort=True, err=True)
+    found.delete()
+
+
+@click.command()
+@options.describes_a_run
+@click.option("--vary", multiple=True, metavar="KEY=A,B", help="Values to try. Several make a grid.")
+@click.option("--condition", multiple=True, metavar="NAME:KEY=VALUE,…", help="A named condition.")
+@click.option("--question", metavar="cost|approaches", help="A paper's own conditions, held against its claims.")
+@click.option("--seeds", type=int, required=True, metavar="N", help="Counted up from the setting `seed`.")
+@click.option("--out", metavar="DIR", required=True)
+def study(
+    spec: str, changes: dict[str, str], vary: tuple[str, ...], condition: tuple[str, ...], out: str, **more: Any
+) -> None:
+    """Run conditions × seeds, on the workers or else by itself, and write their comparison."""
+    from esn_core.settings.design import parse_lines
+
+    named, varied = parse_lines([*condition, *vary])
+    made = esn_core.study(spec, changes, vary=varied, conditions=named, **more)
+    try:
+        make_folder(out)
+    except UserError:
+        made.delete()
+        raise
+    with _interruptible(f"`esn resume {made.id}` continues the study."):
+        made.wait().export(out)
+    click.echo(made.id)
+    if unfinished := [run.id for run in made.run_records() if run.status != "finished"]:
+        raise click.ClickException(f"these runs did not finish, as the files show: {', '.join(unfinished)}")
+
+
+COMMANDS = run, submit, resume, list_runs, stop, delete, study

@@ -1,0 +1,50 @@
+"""Users' own arrays, as settings refer to them."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from esn_core.arrays import Array
+from esn_core.errors import UserError
+
+Fetch = Callable[[str], Array]  # from a key
+_KEY = re.compile(r"(\d{1,9})x(\d{1,9})-[0-9a-f]{24}")
+
+
+class Data:
+    """A table of float64, known by a key made of its shape and contents, and fetched when first needed."""
+
+    def __init__(self, key: str, fetch: Fetch) -> None:
+        if not (match := _KEY.fullmatch(key)):
+            raise UserError("should be the key of an exported array")
+        self.key, self._fetch = key, fetch
+        self.rows, self.columns = map(int, match.groups())
+
+    @classmethod
+    def of(cls, values: Array) -> "Data":
+        values = np.array(values, "<f8", order="C")
+        return cls(_key(values), {_key(values): values}.__getitem__)
+
+    @cached_property
+    def values(self) -> Array:
+        values = self._fetch(self.key)
+        if values.dtype != "<f8" or _key(values) != self.key:
+            raise UserError(f"the array {self.key} has been changed")
+        values.flags.writeable = False
+        return values
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Data) and other.key == self.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return self.key
+
+
+def _key(values: Array) -> str:
+    return f"{'x'.join(map(str, values.shape))}-{hashlib.sha256(values.tobytes()).hexdigest()[:24]}"

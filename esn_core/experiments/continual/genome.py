@@ -1,0 +1,53 @@
+"""The genes of a `continual` reservoir, and how they vary.
+
+They are W0, row by row; and where the inputs evolve, w_in and w_fb as shares of their scales. All lie in [-1, 1].
+"""
+
+import numpy as np
+
+from esn_core.arrays import Array
+from esn_core.experiments.continual.setup import Setup
+from esn_core.kernels import variation
+
+
+class Genome:
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._settings, self._nodes = setup, setup.settings, setup.settings.nodes
+        self.length = self._nodes * (self._nodes + 2 * setup.settings.reservoir.evolve_inputs)
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        start, n = self._settings.start, self._nodes
+        genes = 2 * rng.random((count, self.length), np.float32) - 1
+        genes[:, : n * n] *= np.where(np.tri(n, k=-1), 1, start.recurrence).astype(np.float32).ravel()
+        if start.data:
+            w, inputs = start.data.values[:n], (self._setup.wiring[0] / self._setup.ranges)[:2].clip(-1, 1)
+            seeded = max(round(start.share * count), 1)
+            genes[:seeded] = np.append(w / np.abs(w).max(), inputs)[: self.length]
+            descendants = np.arange(1, seeded)
+            self._mutate(rng, genes, descendants)
+        return genes
+
+    def vary(self, rng: np.random.Generator, children: Array) -> None:
+        how, count = self._settings.variation, self._settings.search.population
+        if how.crossover == "uniform":
+            variation.uniform_crossover(rng, children, how.crossover_probability)
+        else:
+            variation.simulated_binary_crossover(rng, children, how.crossover_probability, how.eta, -1.0, 1.0)
+        self._mutate(rng, children, np.arange(count) if how.mutants == "each" else rng.integers(count, size=1))
+
+    def matrices(self, genes: Array) -> Array:
+        return np.ascontiguousarray(genes[:, : self._nodes**2]).reshape(-1, self._nodes, self._nodes)
+
+    def wirings(self, genes: Array) -> Array:
+        """w_in, w_fb and the initial w_out, shaped (count, 3, nodes); or (1, 3, nodes) where all share them."""
+        if not self._settings.reservoir.evolve_inputs:
+            return self._setup.wiring
+        wirings = np.repeat(self._setup.wiring, len(genes), axis=0)
+        wirings[:, :2] = genes[:, self._nodes**2 :].reshape(-1, 2, self._nodes) * self._setup.ranges[:2]
+        return wirings
+
+    def _mutate(self, rng: np.random.Generator, genes: Array, candidates: Array) -> None:
+        how = self._settings.variation
+        mutants = candidates[rng.random(len(candidates)) < how.mutation_probability]
+        rate, width = max(how.gene_rate, 1 / self.length), how.eta if how.mutation == "polynomial" else how.sigma
+        variation.mutate(rng, genes, mutants, variation.MUTATIONS[how.mutation], rate, width, -1.0, 1.0)

@@ -1,0 +1,64 @@
+"""What a run will be fed, before it starts."""
+
+import numpy as np
+
+from esn_core.arrays import Array
+from esn_core.evolution.randomness import Purpose
+from esn_core.experiments.continual.streams import Schedule
+from esn_core.figures import style
+from esn_core.figures.forgetting import task_legend, task_shading
+from esn_core.figures.style import Figure
+from esn_core.settings.continual import ContinualSettings
+from esn_core.settings.tasks import SEEN_SHARE
+
+ROUNDS, MOST_STEPS, MOST_POINTS = 4, 2000, 3000
+
+
+def stream(settings: ContinualSettings) -> Figure:
+    schedule = Schedule(settings.tasks, settings.stream)
+    u, d, task = schedule.draw(settings.seed, Purpose.STREAM, 0)
+    steps = np.arange(len(u))[: ROUNDS * len(settings.tasks) * settings.stream.block]
+    steps = steps[:: len(steps) // MOST_STEPS + 1]
+    traces = [
+        style.line("input", steps, u[steps], style.GREY, width=1.2),
+        style.line("target", steps, d[steps], style.BLUE, width=1.5),
+        *task_legend(schedule.names),
+    ]
+    x_axis = style.axis(f"Step, of {len(u):,}", showgrid=False)
+    return style.figure(
+        traces, xaxis=x_axis, yaxis=style.axis("Value"), shapes=task_shading(task, steps), uirevision=None
+    )
+
+
+def series(values: Array) -> Figure:
+    """`values` is (rows, 1 or 2). A long series is drawn by its extremes, so that no spike is lost."""
+    stride = -(-2 * len(values) // MOST_POINTS) if len(values) > MOST_POINTS else 1
+    traces: list[style.Trace] = []
+    starts = np.arange(0, len(values), stride)
+    for column, name, colour in zip(values.T, ("input", "target"), (style.BLUE, style.ORANGE), strict=False):
+        extremes = np.column_stack([np.minimum.reduceat(column, starts), np.maximum.reduceat(column, starts)]).ravel()
+        x, y = (starts, column) if stride == 1 else (starts.repeat(2), extremes)
+        traces.append(style.line(name, x + 1, y, colour, width=1) | style.on_axes(len(traces)))
+    last = len(traces) - 1
+    axes = [
+        (
+            style.axis("Value number" * (row == last), showticklabels=row == last, matches="x" if row else None),
+            style.axis(trace["name"].capitalize()),
+        )
+        for row, trace in enumerate(traces)
+    ]
+    held_out = {
+        "type": "rect",
+        "yref": "paper",
+        "x0": int(SEEN_SHARE * len(values)),
+        "x1": len(values),
+        "y0": 0,
+        "y1": 1,
+    }
+    held_out |= {
+        "fillcolor": style.GRID,
+        "line": {"width": 0},
+        "label": {"text": "held out", "textposition": "top center"},
+    }
+    layout = style.facets(axes, columns=1, gap=(0, 0.06)) | {"margin": {"l": 56, "r": 12, "t": 8, "b": 44}}
+    return style.figure(traces, **layout, shapes=[held_out], showlegend=False, uirevision=None)

@@ -1,0 +1,1 @@
+"""Users' files: tables of numbers, the series in them, and weight matrices."""

@@ -1,0 +1,155 @@
+"""Turns the files and arrays that settings name into the data that a run keeps.
+
+With a `fetch`, the settings come from a browser or an imported file, and may name only what it can find.
+"""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from esn_core.data import Data, Fetch
+from esn_core.errors import SettingsError, UserError
+from esn_core.reading.matrix import checked_weights, read_weights
+from esn_core.reading.source import Source, read_file, read_npy, real_numbers
+from esn_core.settings.problems import suggest, validated
+from esn_core.settings.tasks import FEWEST_TASKS, KINDS, MOST_TASKS, parse_tasks, plain_name
+
+if TYPE_CHECKING:
+    from esn_core.reading.series import Column
+    from esn_core.reading.table import Table
+
+_READING = ("file", "input", "column", "target", "fill", "decimal", "sheet")
+
+
+def with_tasks(values: dict[str, Any], defaults: list[dict[str, Any]], fetch: Fetch | None) -> dict[str, Any]:
+    """`tasks` may be a line of text or a list, and `tasks.2.bits` changes the second."""
+    tasks, others = _listed(values.get("tasks", defaults)), {}
+    for key, value in values.items():
+        if not (match := re.fullmatch(r"tasks\.(\d{1,3})\.(.+)", key)):
+            others[key] = value
+        elif not 1 <= (number := int(match[1])) <= len(tasks):
+            raise SettingsError({key: f"tasks count from 1 to {len(tasks)}"})
+        else:
+            tasks[number - 1][match[2]] = value
+    if not FEWEST_TASKS <= len(tasks) <= MOST_TASKS:
+        raise SettingsError({"tasks": f"should list {FEWEST_TASKS} to {MOST_TASKS} tasks, not {len(tasks)}"})
+    return others | {"tasks": [_task(task, f"tasks.{number}", fetch) for number, task in enumerate(tasks, 1)]}
+
+
+def one_task(spec: Any, fetch: Fetch | None = None) -> Any:
+    [first, *others] = _listed([spec] if isinstance(spec, Mapping) else spec) or [{}]
+    if others:
+        raise UserError("give one task")
+    return _task(first, "task", fetch)
+
+
+def with_start(values: dict[str, Any], fetch: Fetch | None) -> dict[str, Any]:
+    """`start.file` or `start.matrix` becomes `start.data`, on a grid that fits unless one is given."""
+    values = dict(values)
+    file, matrix, transpose = (values.pop(f"start.{key}", None) for key in ("file", "matrix", "transpose"))
+    if file is None and matrix is None:
+        if transpose is not None:
+            raise SettingsError({"start.transpose": "needs start.file"})
+        return values
+    try:
+        transpose = TypeAdapter(bool).validate_python(transpose or False)
+    except ValidationError:
+        raise SettingsError({"start.transpose": "should be true or false"}) from None
+    with _under("start.file" if matrix is None else "start.matrix"):
+        weights = (
+            read_weights(_open(file, fetch), transpose) if matrix is None else checked_weights(matrix, "it", transpose)
+        )
+    return fitting_grid(weights.shape[1]) | values | {"start.data": Data.of(weights)}
+
+
+def fitting_grid(nodes: int) -> dict[str, int]:
+    columns = math.ceil(math.sqrt(nodes))
+    return {"grid.rows": math.ceil(nodes / columns), "grid.cols": columns}
+
+
+def beside(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The values of a TOML file, with the files that they name looked for in its folder."""
+
+    def anchored(key: str, value: Any) -> Any:
+        if key == "tasks":
+            return [{name: anchored(name, each) for name, each in task.items()} for task in _listed(value)]
+        if isinstance(value, str) and key.split(".")[-1] == "file":
+            return folder / Path(value).expanduser()
+        if isinstance(value, str) and key.split(".")[-1] == "data":
+            with _under(key):
+                return Data(value, lambda name: read_npy(read_file(folder / f"{name}.npy")))
+        return value
+
+    return {key: anchored(key, value) for key, value in values.items()}
+
+
+def series_from(table: "Table", column: "Column", target: "Column", fill: str | None) -> dict[str, Any]:
+    """The settings of a task on this table."""
+    from esn_core.reading.series import find_column, read_series
+
+    columns = [find_column(table, wanted) for wanted in ([column, target] if target not in (None, "") else [column])]
+    columns = list(dict.fromkeys(columns))
+    data = Data.of(np.column_stack([read_series(table, index, fill) for index in columns]))
+    name = plain_name(table.names[columns[-1]]) or plain_name(Path(table.name).stem)
+    return {"kind": "series", "name": name, "data": data, "horizon": int(len(columns) == 1)}
+
+
+def _listed(tasks: Any) -> list[dict[str, Any]]:
+    listed: list[dict[str, Any]] = []
+    for task in tasks if isinstance(tasks, list | tuple) else [tasks]:
+        if not isinstance(task, str | Mapping):
+            raise SettingsError({"tasks": "should be a list of tasks, or a line such as 'sine + parity bits=4'"})
+        listed += parse_tasks(task) if isinstance(task, str) else [dict(task)]
+    return [{str(key).strip().lower(): value for key, value in task.items()} for task in listed]
+
+
+def _task(values: dict[str, Any], key: str, fetch: Fetch | None) -> Any:
+    own = "series" if values.keys() & {"file", "input", "data"} else ""
+    kind = str(values.get("kind", own)).strip().lower().replace("_", "-")
+    if kind not in KINDS:
+        raise SettingsError({f"{key}.kind": f"there is no task {kind!r:.40}.{suggest(kind, KINDS)}"})
+    known = [*KINDS[kind].model_fields, *(_READING if kind == "series" else ())]
+    for name in values:
+        if name not in known:
+            raise SettingsError({f"{key}.{name}": f"{kind} has no such setting.{suggest(name, known)}"})
+    if reading := {name: values[name] for name in _READING if name in values}:
+        with _under(key):
+            read = _read_series(reading, fetch)
+        values = read | {name: value for name, value in values.items() if name not in (*_READING, "data")}
+    elif kind == "series" and "data" not in values:
+        raise SettingsError({key: "a series needs a file"})
+    return validated(KINDS[kind], values | {"kind": kind}, fetch, f"{key}.")
+
+
+def _read_series(how: dict[str, Any], fetch: Fetch | None) -> dict[str, Any]:
+    if "file" in how and "input" not in how:
+        from esn_core.reading.table import read_table  # Polars takes a moment to load
+
+        table = read_table(_open(how["file"], fetch), how.get("decimal"), how.get("sheet"))
+        return series_from(table, how.get("column"), how.get("target"), how.get("fill"))
+    if "input" not in how or how.keys() - {"input", "target"}:
+        raise UserError("a series is either a file with its column, or an input array with its target")
+    arrays = [real_numbers(how[name], name).squeeze() for name in ("input", "target") if name in how]
+    if any(array.ndim != 1 or array.shape != arrays[0].shape for array in arrays):
+        raise UserError(f"input and target should be of one length, not {' and '.join(str(a.shape) for a in arrays)}")
+    return {"data": Data.of(np.column_stack(arrays)), "horizon": int(len(arrays) == 1)}
+
+
+def _open(file: Any, fetch: Fetch | None) -> Source:
+    if fetch or not isinstance(file, str | Path):
+        raise UserError("no file can be named here: upload it" if fetch else f"should be a path, not {file!r:.40}")
+    return read_file(file)
+
+
+@contextmanager
+def _under(key: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise SettingsError({key: str(error)}) from None

@@ -1,0 +1,39 @@
+"""Writes a run's new generations, within the caller's transaction."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from esn_core.store.packing import pack
+from esn_core.store.records import Progress, Snapshot
+from esn_core.store.schema import checkpoints, generations, snapshots
+
+PASSING_SNAPSHOTS = 12  # some seconds' worth, so that a front on screen can still be opened
+
+
+class PackedProgress:
+    """Compressed beforehand, so that the transaction is short."""
+
+    def __init__(self, run_id: str, progress: Progress) -> None:
+        self._run_id, self._checkpoint = run_id, pack(progress.checkpoint)
+        self._rows = [
+            {"run_id": run_id, "generation": row["generation"], "metrics": row, "front": front.astype("<f8").tobytes()}
+            for row, front in zip(progress.rows, progress.fronts, strict=True)
+        ]
+        self._snapshots = [self._snapshot_row(snapshot, True) for snapshot in progress.lasting]
+        if progress.passing:
+            self._snapshots.append(self._snapshot_row(progress.passing, False))
+
+    def write(self, connection: sa.Connection) -> None:
+        passing = (snapshots.c.run_id == self._run_id) & ~snapshots.c.lasting
+        newest = sa.select(snapshots.c.generation).where(passing).order_by(snapshots.c.generation.desc())
+        newest = newest.limit(PASSING_SNAPSHOTS).correlate(None)
+        connection.execute(generations.insert(), self._rows)
+        connection.execute(snapshots.delete().where(passing, snapshots.c.generation.not_in(newest)))
+        connection.execute(checkpoints.delete().filter_by(run_id=self._run_id))
+        connection.execute(snapshots.insert(), self._snapshots)
+        connection.execute(checkpoints.insert().values(run_id=self._run_id, arrays=self._checkpoint))
+
+    def _snapshot_row(self, snapshot: Snapshot, lasting: bool) -> dict[str, Any]:
+        arrays = pack({"genes": snapshot.genes, "scores": snapshot.scores})
+        return {"run_id": self._run_id, "generation": snapshot.generation, "lasting": lasting, "arrays": arrays}

@@ -1,0 +1,59 @@
+"""Files from the browser. They are known by their digest, and their names are only ever shown."""
+
+import hashlib
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Input, dcc, html
+from flask import Flask, request
+
+from esn_core.arrays import Array
+from esn_core.data import Data
+from esn_core.errors import UserError
+from esn_core.reading.source import LARGEST_FILE, Source
+from esn_core.store import open_store
+from esn_core.store.packing import pack, unpack
+from pages import lookup
+
+LARGEST_UPLOAD = 500_000_000
+KEPT_SECONDS = 86_400
+
+
+def accept(server: Flask) -> None:
+    @server.post("/upload")
+    def receive() -> str:
+        request.max_content_length = LARGEST_UPLOAD
+        key = hashlib.sha256(content := request.get_data()).hexdigest()
+        lookup.shelf().set(f"upload {key}", content, expire=KEPT_SECONDS)
+        return key
+
+
+def button(label: str, purpose: str, limit: int = LARGEST_FILE, **style: Any) -> html.Span:
+    """assets/uploads.js sends the file, and a callback hears of it through `uploaded(purpose)`."""
+    hooks: dict[str, Any] = {"data-upload": purpose, "data-limit": limit}
+    return html.Span(
+        [dmc.Button(label, variant="default", size="xs", **style), dcc.Store({"upload": purpose})], **hooks
+    )
+
+
+def uploaded(purpose: str) -> Input:
+    return Input({"upload": purpose}, "data")
+
+
+def source(upload: dict[str, Any], limit: int = LARGEST_FILE) -> Source:
+    content = lookup.shelf().get(f"upload {upload['key']}")
+    if content is None or len(content) > limit:
+        raise UserError("the upload has expired or is too large: choose the file again")
+    return Source(str(upload["name"])[:100], content)
+
+
+def keep(data: Data) -> str:
+    lookup.shelf().set(f"data {data.key}", pack({"values": data.values}), expire=KEPT_SECONDS)
+    return data.key
+
+
+def fetch(key: str) -> Array:
+    """What `keep` was given, or else a stored run's data, as in a clone."""
+    if (packed := lookup.shelf().get(f"data {key}")) is not None:
+        return unpack(packed)["values"]
+    return open_store().runs.fetch(key)

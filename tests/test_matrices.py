@@ -1,0 +1,104 @@
+"""Users' own weights, opened in the explorer or as a population's seed."""
+
+import io
+
+import numpy as np
+import pytest
+from reservoirpy.mat_gen import normal
+from scipy import sparse
+
+import esn_core
+from esn_core import UserError
+from esn_core.reading.matrix import read_weights
+from esn_core.reading.source import Source
+from esn_core.store import open_store
+from tests import naive
+from tests.support import SMALL, esn
+
+pytestmark = pytest.mark.usefixtures("home")
+W = np.random.default_rng(0).normal(size=(7, 7)).round(3)
+NAMES = [f"AVA{node}" for node in range(7)]
+
+
+def saved(save, *arguments, **options):
+    save(file := io.BytesIO(), *arguments, **options)
+    return file.getvalue()
+
+
+def text(rows, separator=","):
+    return "\n".join(separator.join(map(str, row)) for row in rows).encode()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        saved(np.save, W),
+        saved(np.savez, W, np.ones(3)),
+        saved(np.savez_compressed, W=W, other=np.eye(2)),
+        saved(sparse.save_npz, sparse.csr_array(W)),
+        saved(np.savetxt, W, header="my reservoir"),
+        text(W, ";").replace(b".", b","),
+        text([range(7), *W]),
+        text([["", *range(7)], *([node, *row] for node, row in enumerate(W))]),
+        text([["", *range(1, 8)], *([node, *row] for node, row in enumerate(W, 1))]),
+        text([["", *NAMES], *([name, *row] for name, row in zip(NAMES, W, strict=True))]),
+    ],
+    ids=range(10),
+)
+def test_a_matrix_as_people_save_it(content):
+    np.testing.assert_array_equal(read_weights(Source("w", content))[:-3], W)
+    np.testing.assert_array_equal(read_weights(Source("w", content), transpose=True)[:-3], W.T)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (text(W[:5]), r"square matrix.*\(5, 7\)"),
+        (saved(sparse.save_npz, sparse.eye_array(100_000).tocsr()), "2 to 400 nodes"),
+        (saved(np.save, np.eye(7, k=1)), "spectral radius of 0"),
+        (saved(np.save, W + 0j), "real numbers"),
+        (b"1.5,2,3\n4,,6\n7,8,9", "row 2, column 2"),
+        (saved(np.savez, a=W, b=W), "one square matrix"),
+        (saved(np.savez, w=W, w_in=np.ones(3)), "each of the 7 nodes"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_matrix_is_explained(content, cause):
+    with pytest.raises(UserError, match=cause):
+        read_weights(Source("w", content))
+
+
+def test_a_matrix_opens_as_it_is_on_a_grid_that_it_need_not_fill(tmp_path):
+    w = normal(23, 23, sr=0.8, connectivity=0.2, seed=0)
+    sparse.save_npz(tmp_path / "mine.npz", w)
+    run = esn_core.open_run(esn("open", tmp_path / "mine.npz").stdout)
+    assert (run.record.name, len(run.front()["mse"]), run.reservoir().places.max(axis=0).tolist()) == (
+        "mine",
+        1,
+        [4, 4],
+    )
+    np.testing.assert_allclose(run.reservoir().w, w.toarray(), rtol=1e-4)
+    assert b"Node activity" in run.analysis_files(length=1000)["report.html"]
+    assert naive.radius(esn_core.open_matrix(w, {"reservoir.spectral_radius": 2}).reservoir().w) == pytest.approx(
+        2, 1e-4
+    )
+
+
+def test_an_exported_reservoir_seeds_a_population_with_its_inputs(tmp_path):
+    champion = esn_core.run("continual", SMALL, progress=False).reservoir()
+    np.savez(tmp_path / "reservoir.npz", **champion.arrays())
+    seeded = esn_core.run(
+        "continual", SMALL | {"start.file": tmp_path / "reservoir.npz", "start.share": 0.5}, progress=False
+    )
+    genes = seeded.experiment.sample(np.random.default_rng(0), 24)
+    first = seeded.experiment.reservoir(genes[0], seeded.experiment.evaluate(genes[:1], 12)[0], 12)
+    assert first.scores["mse"] == pytest.approx(champion.scores["mse"], rel=1e-3)
+    alike = (genes == genes[0]).mean(axis=1)
+    assert (alike[:12].min() > 0.9, alike[1:12].min() < 1, alike[12:].max() < 0.01) == (True, True, True)
+    assert open_store().runs.get(seeded.id).settings.start.data.values.shape == (39, 36)
+    for changes, cause in [
+        ({"grid.rows": 9}, "fit your matrix's 36 nodes"),
+        ({"reservoir.input_scale": 1}, "at least"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            esn_core.submit(seeded.settings, changes)
