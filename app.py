@@ -37,6 +37,7 @@ def create_app(host: str = "127.0.0.1") -> dash.Dash:
     )
     for page in PAGES:
         import_module(f"pages.{page}")
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">')
     app.layout = shell.layout()
     access.guard(app.server, host)
     uploads.accept(app.server)

@@ -31,7 +31,7 @@
     const card = target.closest("button.download")?.closest(".card");
     const plot = card?.querySelector(".js-plotly-plot");
     if (!plot) return;
-    const filename = card.querySelector("h3").textContent.toLowerCase().replace(/\W+/g, "-");
+    const filename = card.querySelector("h2").textContent.toLowerCase().replace(/\W+/g, "-");
     const format = target.value;
     if (format === "csv") return saveCsv(plot, filename);
     const size = { width: plot.clientWidth, height: plot.clientHeight, scale: format === "png" ? 3 : 1 };

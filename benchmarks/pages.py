@@ -12,7 +12,7 @@ CLICKS = 8
 # Resolves with the seconds from the next mouse-up until the frame after both figures show another reservoir.
 STOPWATCH = """() => {
   const figure = title => [...document.querySelectorAll(".card")]
-    .find(card => card.querySelector("h3")?.textContent === title)?.querySelector(".js-plotly-plot");
+    .find(card => card.querySelector("h2")?.textContent === title)?.querySelector(".js-plotly-plot");
   const drawn = () => [
     figure("Network")?.querySelector(".textpoint") && JSON.stringify(figure("Network").data.at(-1).hovertext),
     figure("Transfer entropy")?.querySelectorAll(".hm image")[1]?.getAttribute("href"),

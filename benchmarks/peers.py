@@ -1,4 +1,4 @@
-"""The job of `continual-paper` in other tools: `python -m benchmarks.peers NAME GENERATIONS`.
+"""The job of `continual-paper` in other tools: `python -m benchmarks.peers NAME SECONDS [KEY=VALUE …]`.
 
 Prints the seconds of a generation, leaving out imports and compilation. The peers record and store nothing.
 """
@@ -17,19 +17,25 @@ from pymoo.operators.crossover.ux import UniformCrossover
 
 from esn_core.arrays import Array
 from esn_core.experiments.continual.setup import Setup
+from esn_core.settings import load
 from esn_core.settings.continual import ContinualSettings
+from esn_core.settings.design import parse_pairs
 
-SETUP = Setup(ContinualSettings())
+SETTINGS = load("continual-paper", parse_pairs(sys.argv[3:]))
+assert isinstance(SETTINGS, ContinualSettings)
+SETUP = Setup(SETTINGS)
 W_IN, W_FB, W_OUT = SETUP.wiring[0]
 U, D, _ = SETUP.own_stream(0)
-N, MU, CEILING, UNSCORED = 36, 0.7, 10.0, 160
+N, MU, CEILING, UNSCORED = SETTINGS.nodes, 0.7, 10.0, 160
 
 
-def jax_errors(bounded: bool) -> Callable[[Array], Array]:
+def jax_errors(bounded: bool, by_products: bool = True) -> Callable[[Array], Array]:
     import jax
     import jax.numpy as jnp
 
-    before = jnp.triu(jnp.ones((N, N)), 1)  # products with it were faster than cumsum, scan or unrolling
+    def sums_before(a: Any) -> Any:
+        """Along the last axis. On small grids a product beats cumsum, scan and unrolling."""
+        return a @ jnp.triu(jnp.ones((N, N)), 1) if by_products else jnp.cumsum(a, axis=-1) - a
 
     def radius(a: Any) -> Any:  # six times as fast as LAPACK
         def square(a: Any, _: None) -> tuple[Any, Any]:
@@ -45,10 +51,10 @@ def jax_errors(bounded: bool) -> Callable[[Array], Array]:
         if bounded:
             f = x @ matrix
             v = diagonal * f
-            partial_sums = MU + (f * v) @ before
+            partial_sums = MU + sums_before(f * v)
             sums = partial_sums + f * v
             gain = matrix @ v / sums[-1]
-            matrix -= (matrix * v) @ before * (f / partial_sums)
+            matrix -= sums_before(matrix * v) * (f / partial_sums)
             diagonal = jnp.minimum(diagonal * partial_sums / sums / MU, CEILING)
         else:
             rx = matrix @ x
@@ -82,6 +88,7 @@ def reservoirpy_errors(genes: Array) -> Array:
 
 PEERS: dict[str, Callable[[], Callable[[Array], Array]]] = {
     "jax": partial(jax_errors, True),
+    "jax-cumsum": partial(jax_errors, True, by_products=False),
     "jax-unbounded": partial(jax_errors, False),
     "reservoirpy": lambda: reservoirpy_errors,
 }
@@ -105,15 +112,18 @@ class OneMutant(Mutation):
         return x
 
 
-def seconds_per_generation(peer: str, generations: int) -> float:
-    algorithm = NSGA2(500, crossover=UniformCrossover(prob=0.8), mutation=OneMutant(), eliminate_duplicates=False)
-    algorithm.setup(Job(PEERS[peer]()), termination=("n_gen", generations + 2), seed=0)
+def seconds_per_generation(peer: str, seconds: float) -> float:
+    """The mean over as many generations as fill the time, and at least one."""
+    operators = {"crossover": UniformCrossover(prob=0.8), "mutation": OneMutant()}
+    algorithm = NSGA2(SETTINGS.search.population, **operators, eliminate_duplicates=False)
+    algorithm.setup(Job(PEERS[peer]()), termination=("n_gen", 10**9), seed=0)
     algorithm.next()
-    start = time.perf_counter()
-    for _ in range(generations):
+    start, generations = time.perf_counter(), 0
+    while not generations or time.perf_counter() - start < seconds:
         algorithm.next()
+        generations += 1
     return (time.perf_counter() - start) / generations
 
 
 if __name__ == "__main__":
-    print(seconds_per_generation(sys.argv[1], int(sys.argv[2])))
+    print(seconds_per_generation(sys.argv[1], float(sys.argv[2])))

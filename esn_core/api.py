@@ -211,9 +211,9 @@ class Run:
         import plotly.graph_objects as go
 
         from esn_core.figures.panels import Options
-        from esn_core.figures.views import VIEWS
+        from esn_core.figures.views import view_of
 
-        view = VIEWS[self.settings.experiment]
+        view = view_of(self.settings)
         if name in view.charts:
             return go.Figure(view.charts[name].draw(self.settings, self._store.runs.history(self.id)))
         panels = {key: panel for key, panel in view.panels.items() if panel.height}

@@ -21,7 +21,7 @@ from esn_core.experiments.reservoir import FlowOptions, Reservoir
 from esn_core.figures.measures import MEASURES
 from esn_core.figures.panels import Card, Options
 from esn_core.figures.style import FONT, number
-from esn_core.figures.views import TAB_TITLES, VIEWS
+from esn_core.figures.views import TAB_TITLES, view_of
 from esn_core.files import Files, npz_bytes
 from esn_core.settings import Settings, to_toml
 
@@ -86,7 +86,7 @@ def _test_arrays(tests: list[Significance]) -> dict[str, Array]:
 
 
 def _page(reservoir: Reservoir, settings: Settings, options: Options, about: dict[str, Any]) -> bytes:
-    view, seen, sections = VIEWS[settings.experiment], set(), {}
+    view, seen, sections = view_of(settings), set(), {}
     for tab, names in view.tabs.items():
         panels = [view.panels[name] for name in names if name not in seen]
         seen |= set(names)

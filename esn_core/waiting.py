@@ -33,4 +33,4 @@ def _reason(run: RunRecord, workers: list[WorkerRecord]) -> str | None:
         )
     if workers:
         return f"It needs a worker of version {run.version}, and they have {workers[0].version}. Install the same."
-    return "No worker is running. If none is starting, run `esn worker` or `esn serve`."
+    return "No worker is running. If none is starting, start one with “esn worker” or “esn serve”."

@@ -44,7 +44,7 @@ def card(title: str, explanation: str, content: Any, *, wide: bool = False, down
         html.Button(name, className="download", title=f"Download {title} as {name}", value=name.lower())
         for name in ("SVG", "PNG", "CSV")
     ]
-    heading = html.Div([html.H3(title), html.Div(formats) if downloads else None], className="card-heading")
+    heading = html.Div([html.H2(title), html.Div(formats) if downloads else None], className="card-heading")
     return html.Section([heading, html.P(explanation), content], className="card wide" if wide else "card")
 
 

@@ -12,7 +12,7 @@ from esn_core import runner
 from esn_core.analysis.front import Front
 from esn_core.arrays import Array
 from esn_core.experiments.reservoir import Reservoir
-from esn_core.figures.views import VIEWS, View
+from esn_core.figures.views import View, view_of
 from esn_core.home import home
 from esn_core.kernels.jit import CACHE_FOLDER
 from esn_core.settings import EXPERIMENTS, load
@@ -29,7 +29,7 @@ def warm_up() -> None:
 
 @lru_cache(maxsize=256)
 def view(run_id: str) -> View:
-    return VIEWS[esn_core.open_run(run_id).settings.experiment]
+    return view_of(esn_core.open_run(run_id).settings)
 
 
 @lru_cache(maxsize=512)

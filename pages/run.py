@@ -10,7 +10,7 @@ import esn_core
 from esn_core.errors import UserError
 from esn_core.figures.panels import Options
 from esn_core.figures.style import Figure, message
-from esn_core.figures.views import VIEWS, View
+from esn_core.figures.views import View, view_of
 from esn_core.settings import to_toml
 from esn_core.store import open_store
 from esn_core.store.records import Row, RunRecord
@@ -40,7 +40,7 @@ NO_GENERATION = "No generation yet."
 def layout(run_id: str = "", **_: str) -> html.Div:
     run = esn_core.open_run(run_id)
     record = run.record
-    view, rows = VIEWS[record.settings.experiment], _rows_after(record, -1)
+    view, rows = view_of(record.settings), _rows_after(record, -1)
     cards = run_front.cards(view, run.experiment.objective_signs)
     tall = {name for row in view.run_cards if row.keys() & CHAMPION_PANELS for name in row}
     for name, chart in view.charts.items():
@@ -51,7 +51,12 @@ def layout(run_id: str = "", **_: str) -> html.Div:
     for name in CHAMPION_PANELS:
         figure = _champion(record, view, name)
         title = f"{next(iter(view.landmarks))}: {view.panels[name].title.lower()}"
-        cards[name] = card(title, view.panels[name].help, graph({"champion": name}, 400, figure), downloads=True)
+        cards[name] = card(
+            title,
+            view.panels[name].help,
+            graph({"champion": name}, max(view.panels[name].height or 0, 400), figure),
+            downloads=True,
+        )
     placed = [
         html.Div(cards[name], id=f"card-{name}", style={"--span": span})
         for row in view.run_cards
@@ -176,7 +181,7 @@ def refresh(question: dict[str, Any], drawn: dict[str, Any], run_id: str) -> tup
         go_to("/runs")
         return charts, champion, no_update, no_update, question
     shown = drawn["cards"]
-    view, state, latest = VIEWS[record.settings.experiment], _state(record), _cursor(record)
+    view, state, latest = view_of(record.settings), _state(record), _cursor(record)
     if drawn["generation"] < 0 and (latest >= 0 or question["number"] > 10):
         set_props({"timer": "run"}, {"interval": POLL_MILLISECONDS})
     if state != drawn["state"]:

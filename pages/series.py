@@ -58,7 +58,7 @@ def _offer_columns(table: "Table") -> None:
     options = [
         {
             "value": str(index + 1),
-            "label": f"{index + 1}: {table.names[index] or ', '.join(table.sample(index)[:2]) + ', …'}",
+            "label": f"{index + 1}: {table.names[index] or table.beginning(index)}",
         }
         for index in table.numeric_columns()
     ]

@@ -14,7 +14,7 @@ from pages.components import notify, on_client
 SECTIONS = {"Launch": "/", "Runs": "/runs", "Studies": "/studies", "Workers": "/workers"}
 THEME: Any = {
     "primaryColor": "indigo",
-    "primaryShade": {"light": 7, "dark": 6},
+    "primaryShade": 7,
     "fontFamily": FONT,
     "defaultRadius": "md",
     "headings": {"fontWeight": "650"},

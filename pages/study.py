@@ -15,7 +15,7 @@ from esn_core.figures.panels import Table
 from esn_core.store.records import RunRecord
 from esn_core.waiting import reasons
 from pages.actions import download, zipped
-from pages.components import answered, asked, duration, go_to, page, poller, show, table
+from pages.components import answered, asked, dialog, duration, go_to, page, poller, show, table
 from workers.tasks import dispatch
 
 Subject = dict[str, Any]  # the id of a study, or the ids of runs
@@ -32,16 +32,13 @@ def study_layout(study_id: str = "", **_: str) -> html.Div:
             _button("Delete", color="red", variant="filled"),
         ]
     )
-    delete = dmc.Popover(
-        [dmc.PopoverTarget(dmc.Button("Delete…", variant="default", size="xs")), dmc.PopoverDropdown(confirm)],
-        keepMounted=True,
-    )
     buttons = [
         *(_button(name, disabled=not possible) for name, possible in _possible(study.run_records()).items()),
         dmc.NumberInput(id="more-seeds", value=5, min=1, **seeds),
         _button("Add seeds"),
         _button("Export"),
-        delete,
+        _button("Delete…"),
+        dialog("study-dialog", "Delete this study", confirm, size="sm"),
     ]
     return _layout(study.record.name, {"study": study.id}, buttons)
 
@@ -187,6 +184,8 @@ def act(clicks: list[int | None], subject: Subject, seeds: int) -> None:
         study.resume()
     elif action == "Add seeds":
         study.add_seeds(seeds)
+    elif action == "Delete…":
+        set_props("study-dialog", {"opened": True})
     elif action == "Delete":
         study.delete()
         go_to("/studies")

@@ -44,8 +44,8 @@ def _cards() -> list[html.Section]:
     more = f" The first {MOST_SHOWN} of {len(runs):,} are shown." if len(runs) > MOST_SHOWN else ""
     return [
         card(
-            "Workers",
-            "Each takes runs of its own version. `esn worker` starts another, on this machine or any other.",
+            "Processes",
+            "Each takes the runs of its own version. The command “esn worker” starts another, on any machine.",
             listing(["Name", "Version", "Threads", "State"], worker_rows) if workers else "No worker is running.",
         ),
         card(

@@ -97,6 +97,13 @@ def test_a_run_in_which_everything_fails_says_so(tmp_path):
         run.reservoir()
 
 
+def test_the_hypervolumes_reference_is_the_same_for_every_seed_and_is_shown(continual):
+    other = esn_core.run("continual-paper", SMALL | {"seed": 5}, progress=False)
+    assert {run.figure("hypervolume").layout.title.text for run in (continual, other)} == {
+        "Up to error 1 and cost 1,996"
+    }
+
+
 def test_the_knee_is_the_corner():
     front = {"mse": np.array([0.1, 0.12, 0.5, 0.9]), "cost": np.array([900, 200, 150, 100])}
     assert knee(front, {"mse": 1, "cost": 1}) == 1

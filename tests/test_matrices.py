@@ -42,8 +42,9 @@ def text(rows, separator=","):
         text([["", *range(7)], *([node, *row] for node, row in enumerate(W))]),
         text([["", *range(1, 8)], *([node, *row] for node, row in enumerate(W, 1))]),
         text([["", *NAMES], *([name, *row] for name, row in zip(NAMES, W, strict=True))]),
+        text([["", *NAMES[::-1]], *([name, *row[::-1]] for name, row in zip(NAMES, W, strict=True))]),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_matrix_as_people_save_it(content):
     np.testing.assert_array_equal(read_weights(Source("w", content))[:-3], W)

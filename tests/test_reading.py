@@ -38,6 +38,8 @@ def lines(pattern, head="", end="\n"):
         lines("  {v:.6e} ", end="\r\n"),
         lines("{v}", "\ufeffFlow\r", end="\r"),
         lines("{v}", "River flow, in m³/s\n\nflow\n", end="\n\n"),
+        lines("{v}", "Report\n2024-02-01\nflow\n"),
+        lines("{d},{v}", "Station,North\nRate,100\nday,flow\n"),
         lines("{c}", "flow\n"),
         lines('"{c}"'),
         lines("{d},{v}", "date,flow\n"),
@@ -91,6 +93,10 @@ def test_every_float_comes_back_exactly(values, separator):
         ("NaN\n1\n2\n", None, "row 1.* has no value"),
         ("1\n#DIV/0!\n3\n", None, "row 2.* holds '#DIV/0!'"),
         ("1\n\n2\noops\n3\n", None, "row 4.* holds 'oops'"),
+        ("v\n#N/A\n1\n2\n", None, "row 2.* has no value"),
+        ("v\n#REF!\n1\n2\n", None, "row 2.* holds '#REF!'"),
+        ("v\nabout 2.5\n1\n2\n", None, "row 2.* holds 'about 2.5'"),
+        ("a,b\nhigh,2.5\n1,3.5\n5,1.5\n", "a", "row 2.* holds 'high'"),
         ("1\n2\ninf\n", None, "row 3.* holds 'inf'"),
         ("1 2.5 3\n2 4\n3 1.5 7\n4 2.5 8\n", 2, "row 2 has another number of cells"),
         ("t,v\n1,2.5\n2,3,5\n3,1.5\n4,2.5\n", 2, "row 3 has another number of cells"),
@@ -126,6 +132,7 @@ def test_a_workbook():
         *([None, *pair] for pair in zip(DAYS, VALUES, strict=True)),
     ]:
         book.active.append(row)
+    book.create_sheet("Read me", 0).append(["From the gauge"])
     book.save(one := io.BytesIO())
     book.create_sheet("Notes").append(["checked", 1])
     book.save(two := io.BytesIO())

@@ -7,7 +7,10 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from contextlib import suppress
+
+from celery.exceptions import SecurityWarning
 
 from esn_core.errors import StoreError, UserError
 from esn_core.kernels.threads import thread_count
@@ -36,6 +39,7 @@ def work(supervised: bool) -> None:
     for experiment in EXPERIMENTS:
         warm_up(load({"experiment": experiment}))
     ready.set()
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # about running as root; it accepts only JSON
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     try:
         # Solo, because the kernels bring their own threads.

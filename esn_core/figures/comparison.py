@@ -53,7 +53,7 @@ def final_values(by_measure: Mapping[str, Mapping[str, Mapping[int, float]]]) ->
             )
         x_axis = style.axis("", showticklabels=False, showgrid=False, range=[-0.6, len(by_condition) - 0.4])
         axes.append((x_axis, style.axis(MEASURES[measure].label)))
-    return style.figure(traces, **style.facets(axes, columns=3, gap=(0.09, 0.08)), legend=LEGEND)
+    return style.figure(traces, **style.facets(axes, columns=-(-len(axes) // 2), gap=(0.07, 0.08)), legend=LEGEND)
 
 
 def fronts(by_condition: Mapping[str, Sequence[Front]], objectives: Sequence[str]) -> Figure:

@@ -9,7 +9,7 @@ from esn_core.arrays import Array
 from esn_core.errors import UserError
 from esn_core.experiments.reservoir import Reservoir
 from esn_core.figures import style
-from esn_core.figures.matrices import colour_scale, heatmap, matrix_axes, node_matrices
+from esn_core.figures.matrices import across, colour_scale, heatmap, matrix_axes, node_matrices
 from esn_core.figures.network import arrows, edge_tips, grid_axes, node_markers
 from esn_core.figures.panels import Options, Panel
 from esn_core.figures.style import Figure
@@ -84,10 +84,13 @@ def on_the_grid(reservoir: Reservoir, options: Options) -> Figure:
     for facet, (task, edges) in enumerate(flows.items()):
         shapes += arrows(reservoir.places, edges, largest, style.TASK_COLOURS[facet], STRONGEST_FLOWS, facet)
         tips = edge_tips(reservoir.places, edges, "bits") | {"name": task}
-        traces += [trace | style.on_axes(facet) for trace in (tips, node_markers(reservoir, options, 300))]
+        traces += [
+            trace | style.on_axes(facet)
+            for trace in (tips, node_markers(reservoir, options, 300 if len(flows) < 3 else 240))
+        ]
     titles = [task if len(edges.weights) else f"{task}: nothing significant" for task, edges in flows.items()]
     layout = style.facets(
-        [grid_axes(reservoir.places)] * len(flows), titles, min(len(flows), 3), (0.04, 0.1), square=True
+        [grid_axes(reservoir.places)] * len(flows), titles, across(len(flows)), (0.04, 0.1), square=True
     )
     return style.figure(traces, **layout, shapes=shapes, margin={"l": 4, "r": 4, "t": 24, "b": 4})
 

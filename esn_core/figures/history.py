@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from esn_core.analysis.modularity import SIGNS
+from esn_core.experiments import experiment_for
 from esn_core.experiments.continual.experiment import SURVEYED
 from esn_core.experiments.continual.streams import Schedule
 from esn_core.figures import style
@@ -64,7 +65,7 @@ def _error(settings: ContinualSettings, rows: Rows) -> Figure:
         | {
             "label": {
                 "text": f"{name}: {level:g}",
-                "textposition": "end",
+                "textposition": "middle",
                 "font": {"size": 10},
                 "padding": 1,
             }
@@ -103,6 +104,12 @@ def _single(key: str, title: str, _: Any, rows: Rows) -> Figure:
     return _over_generations([_curve(rows, key, title, style.GREEN)], style.axis(title, rangemode="tozero"))
 
 
+def _hypervolume(settings: ContinualSettings, rows: Rows) -> Figure:
+    figure, (error, cost) = _single("hypervolume", "Hypervolume", settings, rows), experiment_for(settings).reference
+    caption = style.caption(f"Up to error {error:g} and cost {style.number(cost)}")
+    return figure | {"layout": figure["layout"] | {"title": caption, "margin": {"l": 56, "r": 12, "t": 30, "b": 62}}}
+
+
 def _capacity_hypervolume(_: Any, rows: Rows) -> Figure:
     traces = [
         _curve(rows, "archive_hypervolume", "archive", style.GREEN),
@@ -124,7 +131,7 @@ def _objective(key: str, _: Any, rows: Rows) -> Figure:
 CONTINUAL = {
     "error": Chart(
         "Error",
-        "The champion on its own stream and on unseen ones. Only below the lower dashes are the tasks solved.",
+        "The champion on its own stream and on unseen ones. Learning shows below the lower dashes.",
         _error,
     ),
     "champion_modularity": Chart(
@@ -134,8 +141,8 @@ CONTINUAL = {
     ),
     "hypervolume": Chart(
         "Hypervolume",
-        "What the front dominates, up to twice the error of always answering 0 and a random matrix's cost.",
-        partial(_single, "hypervolume", "Hypervolume"),
+        "The share of a fixed box that the front dominates.",
+        _hypervolume,
     ),
     "cost": Chart("Connection cost", "Sum of |weight| × distance. The band is the population's middle half.", _cost),
     "population_modularity": Chart(

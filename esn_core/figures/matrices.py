@@ -10,6 +10,12 @@ from esn_core.arrays import Array
 from esn_core.figures import style
 from esn_core.figures.style import Figure
 
+MOST_ACROSS = 3
+
+
+def across(facets: int) -> int:
+    return facets if facets <= MOST_ACROSS else -(-facets // 2)
+
 
 def colour_scale(values: Array, quantity: str, signed: bool) -> dict[str, Any]:
     reach = float(np.abs(values[np.isfinite(values)]).max(initial=0)) or 1.0
@@ -56,7 +62,7 @@ def node_matrices(
     x_axis, y_axis = matrix_axes("node", 9)
     axes = [(x_axis | {"tickangle": 0}, y_axis)] * len(matrices)
     layout = style.facets(
-        axes, list(matrices) if len(matrices) > 1 else (), columns=min(len(matrices), 3), gap=(0.1, 0.24), square=True
+        axes, list(matrices) if len(matrices) > 1 else (), columns=across(len(matrices)), gap=(0.1, 0.15), square=True
     )
     traces, boxes = [], []
     for facet, (name, matrix) in enumerate(matrices.items()):

@@ -58,7 +58,7 @@ def series(values: Array) -> Figure:
     held_out |= {
         "fillcolor": style.GRID,
         "line": {"width": 0},
-        "label": {"text": "held out", "textposition": "top center"},
+        "label": {"text": "held out", "textposition": "top left"},
     }
     layout = style.facets(axes, columns=1, gap=(0, 0.06)) | {"margin": {"l": 56, "r": 12, "t": 8, "b": 44}}
     return style.figure(traces, **layout, shapes=[held_out], showlegend=False, uirevision=None)

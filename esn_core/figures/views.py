@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 from esn_core.figures import flow, forgetting, history, memory, wiring
 from esn_core.figures.history import Chart
+from esn_core.figures.matrices import MOST_ACROSS
 from esn_core.figures.panels import Panel
+from esn_core.settings import Settings
 
 
 class View(NamedTuple):
@@ -52,7 +54,7 @@ VIEWS = {
             "memory": tuple(memory.PANELS),
         },
         curves=("held_out_mse", "switch_mse", "q_negative_mean", "q_positive_mean", "cost", "hypervolume"),
-        compared=("held_out_mse", "switch_mse", "cost", "q_negative", "q_positive"),
+        compared=("held_out_mse", "switch_mse", "mse", "cost", "q_negative", "q_positive"),
         problem_keys=(
             "tasks",
             "grid.",
@@ -97,6 +99,16 @@ VIEWS = {
         problem_keys=("probe.",),
     ),
 }
+
+
+def view_of(settings: Settings) -> View:
+    """With room for a second row where there are more tasks than fit in one."""
+    view = VIEWS[settings.experiment]
+    if len(getattr(settings, "tasks", ())) <= MOST_ACROSS:
+        return view
+    taller = {name: view.panels[name]._replace(height=620) for name in (*_ONE_FOR_EACH_TASK, "difference")}
+    return view._replace(panels=view.panels | taller)
+
 
 TAB_TITLES = {
     "overview": "Overview",

@@ -13,6 +13,7 @@ from esn_core.errors import UserError
 
 SPACES, NO_SEPARATOR = " ", "\x1f"
 GAPS = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "?", "-", "--", ".")
+SPREADSHEET_ERROR = r'^\s*"?#(N/A|[A-Z/0]+[!?])'
 _NUMBER = re.compile(r"[-+−]?([.,]?\d([\d.,'’\xa0\u202f]| \d{3}\b)*([eE][-+−]?\d+)?|inf)")
 _COMMA_DECIMAL = re.compile(r'"?[-+−]?\d+(,\d+)?([eE][-+]?\d+)?"?')
 _DATED = re.compile(r"\d+[-/.:]\d[^\s,]*(\s+\d+:[^\s,]+)?(\s+[-+−]?\d+(,\d+)?)+")  # as in `2024-05-01 3,5`
@@ -71,8 +72,8 @@ def is_number(cell: str) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    """Not a number, a gap, or something that starts like a date."""
-    return not (cell.lower() in GAPS or is_number(cell) or cell[0].isdigit())
+    """Not a number, a gap, a spreadsheet's error, or something that starts like a date."""
+    return not (cell.lower() in GAPS or is_number(cell) or cell[0].isdigit() or re.match(SPREADSHEET_ERROR, cell))
 
 
 def _mostly(flags: list[bool]) -> bool:
@@ -114,27 +115,31 @@ def _comma_or_one_column(texts: list[str], heading: str, decimal: str | None) ->
 
 
 def _first_row(rows: list[list[str]], lead: int, labelled: bool, numeric: list[int]) -> int:
-    def holds_values(row: list[str]) -> bool:
-        if len(row) > 1 and not row[lead] and row[lead + 1 :] == [str(k) for k in range(len(row) - lead - 1)]:
-            return False  # pandas numbers the columns that have no name
-        if labelled:
-            return any(is_number(row[index]) for index in numeric)
-        if len(row) == 1:
-            return is_number(row[0]) or row[0].lower() in GAPS or bool(re.fullmatch(r"[-+]?\d\S*", row[0]))
-        words = [_is_word(row[index]) for index in numeric]
-        return (
-            not _is_word(row[lead])
-            and (not _mostly(words) or len(numeric) == 1)
-            and (bool(row[lead]) or not any(words))
-        )
+    def is_header(row: list[str]) -> bool:
+        return all(_is_word(row[column]) for column in {lead, *numeric})
 
-    first = next((index for index, row in enumerate(rows) if holds_values(row)), None)
-    if first is None:
+    def holds_values(row: list[str], under_header: bool) -> bool:
+        """A row with a bad cell must count, or it would be dropped as a title."""
+        if len(row) == 1:
+            decimal_within = under_header and re.search(r"\d[.,]\d", row[0])
+            return bool(is_number(row[0]) or decimal_within or not (_is_word(row[0]) or " " in row[0]))
+        if not row[lead] and row[lead + 1 :] == [str(k) for k in range(len(row) - lead - 1)]:
+            return False  # pandas numbers the columns that have no name
+        if any(is_number(row[index]) for index in numeric) and (labelled or under_header):
+            return True
+        words = [_is_word(row[index]) for index in numeric]
+        plausible = (not _mostly(words) or len(numeric) == 1) and (bool(row[lead]) or not any(words))
+        return not labelled and not _is_word(row[lead]) and plausible
+
+    found = (index for index, row in enumerate(rows) if holds_values(row, index > 0 and is_header(rows[index - 1])))
+    if (first := next(found, None)) is None:
         raise UserError(f"has no row of numbers in its first {len(rows)} lines")
-    # A title may start with a date. Then a header follows before any number does.
+    # A title may look like a date. Then a header follows before any whole row does.
     for index in range(first + 1, len(rows) - 1):
-        if len(rows[index]) == 1 or all(is_number(rows[index - 1][column]) for column in numeric):
+        above = rows[index - 1]
+        filled = all(is_number(above[column]) or above[column].lower() in GAPS[1:] for column in numeric)
+        if filled and (labelled or not _is_word(above[lead])):
             break
-        if all(_is_word(rows[index][column]) for column in {lead, *numeric}):
+        if is_header(rows[index]):
             return index + 1
     return first

@@ -83,6 +83,10 @@ def _from_table(source: Source) -> Array:
     columns, rows = table.numeric_columns(), len(table.lines)
     if rows > MOST_NODES + 1 or len(columns) < 2:
         _check_shape((rows, len(columns)), source.name)
+    place = {table.names[column]: column for column in columns}
+    labels = [str(label).strip() for label in table.cells.to_series(0)]
+    if 0 not in columns and sorted(labels) == sorted(place):  # named nodes may be in another order across than down
+        columns = [place[label] for label in labels]
     values = np.column_stack([table.numbers(column) for column in columns])
 
     def numbers_nodes(cells: Array) -> bool:

@@ -83,8 +83,8 @@ def _counts_rows(table: Table, column: int) -> bool:
 
 
 def _listing(table: Table) -> str:
-    shown = []
-    for number, (name, cells) in enumerate(zip(table.names[:12], table.cells, strict=False), 1):
-        first = ", ".join(cell.strip()[:14] for cell in cells.head(2).fill_null(""))
-        shown.append(f"{number}{f' {name!r:.40}' if name else ''} ({first}, …)")
+    shown = [
+        f"{index + 1}{f' {name!r:.40}' if name else ''} ({table.beginning(index)})"
+        for index, name in enumerate(table.names[:12])
+    ]
     return "; ".join(shown) + (f" and {len(table.names) - 12:,} more" if len(table.names) > 12 else "")

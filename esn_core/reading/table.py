@@ -6,18 +6,19 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from esn_core.arrays import Array
 from esn_core.errors import UserError
-from esn_core.reading.layout import GAPS, SPACES, Layout, find_layout, is_number, split
+from esn_core.reading.layout import GAPS, SPACES, SPREADSHEET_ERROR, Layout, find_layout, is_number, split
 from esn_core.reading.source import NPY, ZIP, Source, read_npy, real_numbers, unzipped
 
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 5_000_000, 2_000, 50_000_000
 HEAD, TAIL = 300, 60  # lines that show the layout
-_COMMENT, _SPREADSHEET_ERROR = r'^\s*"?(#|%|//)', r'^\s*"?#(N/A|[A-Z/0]+[!?])'
+_COMMENT = r'^\s*"?(#|%|//)'
 _THOUSANDS = r"^[-+]?[1-9]\d{{0,2}}({0}\d{{3}})+({1}\d*)?$"
 
 
@@ -37,6 +38,9 @@ class Table:
     def sample(self, column: int) -> list[str]:
         cells = self.cells.to_series(column).gather_every(len(self.lines) // TAIL + 1)
         return [cell.strip(' \t"') for cell in cells.drop_nulls()]
+
+    def beginning(self, column: int) -> str:
+        return ", ".join([*(cell.strip()[:14] for cell in self.cells.to_series(column).head(2).fill_null("")), "…"])
 
     def numeric_columns(self) -> list[int]:
         return [index for index in range(len(self.names)) if any(map(is_number, self.sample(index)))]
@@ -126,19 +130,24 @@ def _from_array(name: str, array: Array) -> Table:
 
 
 def sheet_names(source: Source) -> list[str]:
-    """Of the sheets that hold something, if it is a workbook."""
+    """Of the sheets that hold numbers, if it is a workbook."""
     return list(_sheets(source)) if source.content.startswith(ZIP) else []
 
 
-def _sheets(source: Source) -> dict:
+def _sheets(source: Source) -> dict[str, Any]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     with unzipped(source):
         try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(source.content), load_merged_cells=False)
-            return {name: sheet for name in book.sheet_names if (sheet := book.get_sheet_by_name(name)).height}
+            book = CalamineWorkbook.from_filelike(io.BytesIO(source.content))
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+            return {name: sheet for name, sheet in sheets.items() if sheet.height and _has_numbers(sheet)}
         except CalamineError as error:
             raise UserError(f"{source.name} cannot be read as a workbook: {error}") from None
+
+
+def _has_numbers(sheet: Any) -> bool:
+    return any(is_number(str(cell).strip()) for row in sheet.to_python(nrows=HEAD) for cell in row)
 
 
 def _sheet_as_text(source: Source, wanted: str | None) -> str:
@@ -146,13 +155,13 @@ def _sheet_as_text(source: Source, wanted: str | None) -> str:
     found = [name for name in sheets if not wanted or name.strip().lower() == str(wanted).strip().lower()]
     if len(found) != 1:
         raise UserError(
-            f"{source.name}: choose a sheet from {', '.join(sheets)}" if sheets else f"{source.name} is empty"
+            f"{source.name}: choose a sheet from {', '.join(sheets)}" if sheets else f"{source.name} holds no numbers"
         )
     with _naming(source.name):
         _check_size(*(last + 1 for last in sheets[found[0]].end))
 
     def text(cell: object) -> str:
-        return " ".join(cell.replace('"', "").split()) if isinstance(cell, str) else str(cell)
+        return " ".join(cell.replace('"', "").split()) if isinstance(cell, str) else str(cell).removesuffix(".0")
 
     return "\n".join("\t".join(map(text, row)) + "\t" for row in sheets[found[0]].to_python(skip_empty_area=False))
 
@@ -164,7 +173,7 @@ def _from_text(name: str, text: str, decimal: str | None) -> Table:
     _check_size(text.count("\n"), 1)
     lines = pl.Series("text", [text]).str.split("\n").explode().to_frame().with_row_index("line", 1)
     column = pl.col("text")
-    is_comment = column.str.contains(_COMMENT) & ~column.str.contains(_SPREADSHEET_ERROR)
+    is_comment = column.str.contains(_COMMENT) & ~column.str.contains(SPREADSHEET_ERROR)
     comments = dict(lines.head(HEAD).filter(is_comment).rows())
     # A lone pair of quotes is how pandas writes a missing value.
     lines = lines.filter(~is_comment, column.str.contains(r'[^\s,;|"]|^""$'))

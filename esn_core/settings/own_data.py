@@ -56,7 +56,8 @@ def with_start(values: dict[str, Any], fetch: Fetch | None) -> dict[str, Any]:
     if file is None and matrix is None:
         if transpose is not None:
             raise SettingsError({"start.transpose": "needs start.file"})
-        return values
+        own = values.get("start.data")
+        return fitting_grid(own.columns) | values if isinstance(own, Data) else values
     try:
         transpose = TypeAdapter(bool).validate_python(transpose or False)
     except ValidationError:

@@ -15,6 +15,8 @@ from pages.components import on_client, page
 from pages.explorer import controls, navigator, tabs
 from pages.explorer.choice import Choice
 
+_CONTROLS_BODY: dict[str, Any] = {"aria-controls": "tab-body"}
+
 
 @page
 def layout(
@@ -38,12 +40,14 @@ def layout(
             html.Div(
                 [
                     dmc.Tabs(
-                        dmc.TabsList([dmc.TabsTab(title, value=name) for name, title in titles.items()]),
+                        dmc.TabsList(
+                            [dmc.TabsTab(title, value=name, **_CONTROLS_BODY) for name, title in titles.items()]
+                        ),
                         id="tab",
                         value=tab,
                     ),
                     html.Div(controls.layout(tab, compared, controls.DEFAULTS), id="controls"),
-                    html.Div(tabs.layout(tab, choice, controls.DEFAULTS), id="tab-body"),
+                    html.Div(tabs.layout(tab, choice, controls.DEFAULTS), id="tab-body", role="tabpanel"),
                 ]
             ),
             dcc.Store("choice", data=choice._asdict()),

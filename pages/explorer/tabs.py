@@ -152,7 +152,7 @@ def compare(choice: dict[str, Any], other: dict[str, Any], values: dict[str, Any
             panel = lookup.view(one.run_id).panels[name]
             figure = graph({"compared": name, "side": side}, 360, _render(name, one, values | {"node": None}))
             cards.append(card(f"{side}: {panel.title.lower()}", panel.help, figure, wide=panel.wide, downloads=True))
-    return table(Table(["", *sides], rows)), cards
+    return table(Table(["Reservoir", *sides], rows)), cards
 
 
 @callback(

@@ -20,7 +20,9 @@ def layout(settings: Settings) -> list[Any]:
             made = _matrix(values[key]) if key == "start.data" else field_for(key, field, values[key])
             sections.setdefault(section.title or "", []).append(made)
     cards = [
-        html.Section([html.H3(title), html.Div(inputs, className="fields")], className="card")
+        html.Section(
+            [html.H3(title), html.Div(inputs, className="fields")], className="card half" if len(inputs) < 4 else "card"
+        )
         for title, inputs in sections.items()
     ]
     if "tasks" in values:

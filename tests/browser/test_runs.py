@@ -73,11 +73,11 @@ def test_the_workers_page_shows_who_works_on_what(page):
     run = esn_core.submit("continual", {"search.generations": 100_000}, name="<i>long</i>")
     page.goto("/workers")
     expect(card(page, "Queue").get_by_role("link")).to_have_text("<i>long</i>")
-    expect(card(page, "Workers")).to_contain_text("busy")
+    expect(card(page, "Processes")).to_contain_text("busy")
     expect(card(page, "Queue")).to_contain_text(run.record.worker)
     run.stop()
     expect(card(page, "Queue")).to_contain_text("No run is waiting")
-    expect(card(page, "Workers")).to_contain_text("free")
+    expect(card(page, "Processes")).to_contain_text("free")
 
 
 def test_a_bad_setting_is_named_beside_its_field_and_starts_nothing(page):
