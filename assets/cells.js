@@ -10,6 +10,11 @@
       element("div", { className: "cell-progress" }, value, element("div", { style: { "--done": `${100 * data.progress}%` } })),
   };
 
+  // The grid keeps the focus on its cells, so Enter has to be passed on to a cell's link.
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Enter" && target.matches(".ag-cell")) target.querySelector("a")?.click();
+  });
+
   window.dashAgGridFunctions = {
     byProgress: (_a, _b, first, second) => first.data.progress - second.data.progress,
     localTime: (seconds) =>

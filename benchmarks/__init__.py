@@ -1,1 +1,1 @@
-"""Measurements behind docs/performance.md. Run one with `python -m benchmarks.NAME`."""
+"""Measurements behind docs/performance.md. `python -m benchmarks` runs them all, or those named."""

@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 import esn_core
-from benchmarks.common import scratch_home, seconds, summary
+from benchmarks.common import TINY, scratch_home, seconds, summary
 from esn_core.store import open_store
 from tests.browser.helpers import plot
 from tests.support import chromium, dashboard, until
@@ -24,8 +24,9 @@ def main() -> None:
         print(f"On 2 workers {together:.1f} s, one by one {alone:.1f} s: throughput {alone / together:.0%}")
 
         # Tiny reservoirs, since the page's work depends on the number of runs and of rows drawn.
-        tiny = {"search.population": 8, "search.generations": 100, "grid.rows": 2, "grid.cols": 3}
-        study = esn_core.study("continual", tiny, vary=VARY, seeds=100).wait(progress=False)
+        study = esn_core.study("continual", TINY | {"search.generations": 100}, vary=VARY, seeds=100).wait(
+            progress=False
+        )
         page, opening = browser.new_page(base_url=server.url, viewport={"width": 1400, "height": 1000}), []
         for _ in range(5):
             page.goto("/studies")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core.codegen import get_host_cpu_features
 from reservoirpy.nodes import RLS, Reservoir
 
 from esn_core.kernels import lanes
@@ -136,16 +137,24 @@ def test_parallel_map_keeps_order_nests_and_raises():
         parallel_map(lambda i: 1 / (i - 20), range(30))
 
 
-def test_scores_are_the_same_bits_on_a_processor_without_vector_extensions():
+def test_a_history_is_the_same_bits_whatever_the_processors_vectors(home):
     program = """
-import numpy as np
-from esn_core.experiments import experiment_for
-from esn_core.settings import load
-experiment = experiment_for(load("continual"))
-print(experiment.evaluate(experiment.sample(np.random.default_rng(0), 5), 0).tolist())
+import esn_core
+from esn_core.kernels.lanes import VECTOR_BYTES
+history = esn_core.run("continual", {"search.population": 21, "search.generations": 15}, progress=False).history()
+print(VECTOR_BYTES, {name: values.tolist() for name, values in history.items()})
 """
-    results = [
-        subprocess.check_output([sys.executable, "-c", program], env=os.environ | processor)
-        for processor in ({}, {"NUMBA_CPU_NAME": "generic"})
-    ]
-    assert results[0] == results[1]
+    own = get_host_cpu_features()
+    processors = [{}, {"NUMBA_CPU_NAME": "generic"}]
+    if "+avx512f" in own:
+        processors.append({"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""})
+    elif "+avx2" in own:  # AVX-512's layout in AVX2's instructions: of two entries, LLVM heeds the later
+        processors.append({"NUMBA_CPU_FEATURES": f"+avx512f,{own}"})
+    widths, histories = zip(
+        *(
+            subprocess.check_output([sys.executable, "-c", program], env=os.environ | one).split(b" ", 1)
+            for one in processors
+        ),
+        strict=True,
+    )
+    assert (len(set(widths)), len(set(histories))) == (len(processors) - 1, 1)

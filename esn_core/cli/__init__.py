@@ -1,5 +1,7 @@
 """The `esn` command. Each subcommand imports what it needs, so that the quick ones stay quick."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -31,6 +33,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="esn-evolve")
 def main() -> None:
     """Evolve echo state networks with NSGA-II, and look inside them."""
+    # Loading numba and leaving Python would spend a third of their time looking for garbage in modules.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # A wheel carries app.py, pages and workers inside the package; a checkout has them beside it.
     package = Path(__file__).parents[1]
     sys.path.insert(0, str(package / "_app" if (package / "_app").is_dir() else package.parent))

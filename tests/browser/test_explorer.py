@@ -55,9 +55,12 @@ def test_moving_through_the_generations(explorer, evolved):
     button(explorer, "Champion").click()
     explorer.get_by_role("slider").press("End")
     is_at(explorer, evolved, 20, 0)
+    explorer.evaluate("""() => {
+      window.visited = new Set();
+      navigation.onnavigate = ({ destination }) => visited.add(+new URL(destination.url).searchParams.get("generation"));
+    }""")
     button(explorer, "Play").click()
-    for generation in evolved.snapshots():
-        explorer.wait_for_function(f"location.search.includes('generation={generation}&')")
+    until(lambda: sorted(explorer.evaluate("[...visited]")) == evolved.snapshots())
     expect(button(explorer, "Play")).to_be_visible()
 
 

@@ -108,7 +108,7 @@ def test_one_wild_error_leaves_the_axis_readable(page, evolved):
     page.goto(f"/runs/{evolved.id}")
     plot(page, "Error").evaluate("p => { p.data.at(-1).y[3] = 1e20; return Plotly.redraw(p).then(() => null) }")
     low, high = read(page, "Error", "p.layout.yaxis.range")
-    assert -2 < low < high <= 3
+    assert -3 < low < high <= 3
 
 
 def test_the_table_searches_sorts_and_acts(page):

@@ -45,8 +45,9 @@ class Continual(Experiment):
         self.genome.vary(rng, children)
 
     def evaluate(self, genes: Array, generation: int) -> Array:
-        matrices = self.genome.matrices(genes)
-        scores = np.empty(len(genes), SCORES)
+        matrices, scores = self.genome.matrices(genes), np.empty(len(genes), SCORES)
+        if not len(genes):
+            return scores
         scores["radius"] = spectral_radius(matrices, self.settings.precision)
         scores["cost_genes"] = wiring_cost(matrices, self.setup.distances)
         scores["cost_normalised"] = scores["cost_genes"] * self.setup.scales(scores["radius"])
@@ -58,8 +59,9 @@ class Continual(Experiment):
 
     def selected_on(self, objectives: Array, generation: int) -> Array:
         # Cost is exact and error is noisy: if cost always counted, fresh streams would breed empty networks.
-        draw = generator(self.settings.seed, Purpose.COST_COUNTS, generation).random()
-        return objectives if draw < self.settings.cost.probability else objectives[:, :1]
+        chance = self.settings.cost.probability
+        counts = chance == 1 or generator(self.settings.seed, Purpose.COST_COUNTS, generation).random() < chance
+        return objectives if counts else objectives[:, :1]
 
     def hypervolume(self, objectives: Array, reference: Array) -> float:
         return hypervolume(objectives / reference, np.ones(2))
@@ -99,10 +101,9 @@ class Continual(Experiment):
         return own | stream._asdict()
 
     def _with_error(self, genes: Array, scores: Array, generation: int) -> Array:
-        if len(genes):
-            setup, stream = self.setup, stack([self.setup.own_stream(generation)])
-            matrices, wirings = self.genome.matrices(genes), self.genome.wirings(genes)
-            scores["mse"] = learn(matrices, setup.scales(scores["radius"]), wirings, stream, setup.rule).mse
+        setup, stream = self.setup, stack([self.setup.own_stream(generation)])
+        matrices, wirings = self.genome.matrices(genes), self.genome.wirings(genes)
+        scores["mse"] = learn(matrices, setup.scales(scores["radius"]), wirings, stream, setup.rule).mse
         return scores
 
     def _champions_scores(self, population: Population, index: int) -> Metrics:

@@ -1,5 +1,7 @@
 """What all reservoirs of a run share, drawn from its seed."""
 
+from functools import lru_cache, partial
+
 import numpy as np
 
 from esn_core.arrays import Array
@@ -24,6 +26,8 @@ class Setup:
         self.wiring = wiring.astype(np.float32)  # w_in, w_fb, w_out: the same numbers in either precision
 
         self.schedule = Schedule(settings.tasks, streams)
+        # Parents and children are scored on the same stream, and a fixed one serves every generation.
+        self.stream = lru_cache(maxsize=1)(partial(self.schedule.draw, settings.seed))
         held_out = [self.stream(Purpose.HELD_OUT, number) for number in range(streams.held_out)]
         self.held_out = stack(held_out)
         self.held_out_tasks = np.array([stream.task for stream in held_out])
@@ -34,9 +38,6 @@ class Setup:
             pairs = np.triu_indices(settings.nodes, 1)
             order = generator(settings.seed, Purpose.DISTANCES).random(len(pairs[0])).argsort()
             self.distances[pairs] = self.distances[pairs[::-1]] = self.distances[pairs][order]
-
-    def stream(self, purpose: Purpose, number: int, extra_steps: int = 0) -> Stream:
-        return self.schedule.draw(self.settings.seed, purpose, number, extra_steps)
 
     def own_stream(self, generation: int, extra_steps: int = 0) -> Stream:
         return self.stream(Purpose.STREAM, generation if self.settings.stream.fresh else 0, extra_steps)
