@@ -1,5 +1,6 @@
-FROM python:3.12-slim
-RUN --mount=type=bind,target=/src pip install --no-cache-dir -c /src/constraints.txt '/src[postgres]' \
+FROM python:3.11-slim
+COPY . /src
+RUN pip install --no-cache-dir -c /src/constraints.txt '/src[postgres]' \
     && useradd --create-home --uid 1000 esn \
     && install --directory --owner esn /home/esn/.cache
 USER 1000

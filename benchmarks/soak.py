@@ -22,7 +22,7 @@ from tests.servers import postgres_server, redis_server
 from tests.support import chromium, free_port, listening, until
 
 RUNS, WORKERS, VIEWERS, LEASE = 50, 3, 20, 3
-SIZE = {"search.population": 30, "search.generations": 200}
+SIZE = {"search.population": 30, "search.generations": 400}
 
 
 class Lab:
@@ -124,7 +124,7 @@ def soak(lab: Lab) -> None:
         while finished_runs() < RUNS:
             time.sleep(lab.choice.uniform(2, 5))
             lab.replace_the_dead()
-            (fault := lab.choice.choice(FAULTS))(lab)
+            (fault := lab.choice.choice([*FAULTS, Lab.kill_worker]))(lab)
             faults[fault.__name__] += 1
         elapsed = time.monotonic() - start
         for _ in range(30):  # the viewers catch up

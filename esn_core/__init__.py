@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from esn_core.errors import SettingsError, UserError
+from esn_core.errors import SettingsError, StoreError, UserError
 
 if TYPE_CHECKING:
     from esn_core.api import Run, open_run, run, runs, submit
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Run",
     "SettingsError",
+    "StoreError",
     "Study",
     "UserError",
     "compare",

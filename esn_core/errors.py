@@ -1,11 +1,11 @@
-"""Errors that are the user's to mend."""
+"""Errors that are shown as a message, without a traceback."""
 
 
 class UserError(ValueError):
-    """A mistake whose message says all there is to say, so it is shown without a traceback."""
+    """A mistake whose message says all there is to say."""
 
 
-class StoreError(UserError):
+class StoreError(Exception):
     """The database is away or cannot be written. The same call may work later."""
 
 

@@ -9,7 +9,7 @@ import dash_ag_grid as dag
 import dash_mantine_components as dmc
 from dash import MATCH, ClientsideFunction, Input, Output, State, clientside_callback, dcc, html, set_props
 
-from esn_core.errors import UserError
+from esn_core.errors import StoreError, UserError
 from esn_core.figures import style
 from esn_core.figures.measures import MEASURES
 from esn_core.figures.panels import Card, Table
@@ -33,7 +33,7 @@ def page(layout: Callable[..., Any]) -> Callable[..., Any]:
     def guarded(**arguments: str) -> Any:
         try:
             return layout(**arguments)
-        except UserError as error:
+        except (UserError, StoreError) as error:
             return empty_state("Nothing to show", sentence(str(error)), "See the runs", "/runs")
 
     return guarded

@@ -7,7 +7,7 @@ import dash
 import dash_mantine_components as dmc
 from dash import Input, dcc, html
 
-from esn_core.errors import UserError
+from esn_core.errors import StoreError, UserError
 from esn_core.figures.style import FONT
 from pages.components import notify, on_client
 
@@ -56,7 +56,7 @@ on_client("scrollToTop", Input("go-to", "pathname"), prevent_initial_call=True)
 
 
 def show_error(error: Exception) -> None:
-    if isinstance(error, UserError):
+    if isinstance(error, UserError | StoreError):
         notify(str(error))
     else:
         logging.getLogger(__name__).error("A page failed", exc_info=error)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from esn_core.cli import files, runs, services
-from esn_core.errors import UserError
+from esn_core.errors import StoreError, UserError
 
 
 class _Mistake(click.ClickException):
@@ -20,7 +20,7 @@ class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
-        except UserError as error:
+        except (UserError, StoreError) as error:
             raise _Mistake(str(error)) from None
 
 

@@ -151,7 +151,9 @@ class ContinualSettings(Settings):
         double = self.precision == "float64"
         learning = 1.1e-10 * self.stream.steps * self.nodes * (self.nodes + 10) * (2 if double else 1)
         radius = 5e-10 * self.nodes**3 * (5 if double else 1)
-        return 0.004 + self.search.population * (learning * (1.8 if self.stream.fresh else 0.8) + 0.8 * radius)
+        # Children that equal a parent are not scored, and where they are kept they grow common.
+        new = 0.5 if self.search.copies == "keep" and self.variation.mutants == "one" else 0.8
+        return 0.001 + self.search.population * (learning * (new + self.stream.fresh) + new * radius)
 
     def conflicts(self) -> dict[str, str]:
         if not 2 <= self.nodes <= MOST_NODES:

@@ -57,7 +57,7 @@ def test_moving_through_the_generations(explorer, evolved):
     is_at(explorer, evolved, 20, 0)
     explorer.evaluate("""() => {
       window.visited = new Set();
-      navigation.onnavigate = ({ destination }) => visited.add(+new URL(destination.url).searchParams.get("generation"));
+      navigation.onnavigate = event => visited.add(+new URL(event.destination.url).searchParams.get("generation"));
     }""")
     button(explorer, "Play").click()
     until(lambda: sorted(explorer.evaluate("[...visited]")) == evolved.snapshots())
