@@ -22,14 +22,15 @@ LARGEST_ARCHIVE, MOST_UNPACKED = 2_000_000_000, 4_000_000_000
 
 _Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,40}$")]
 _Version = Annotated[str, StringConstraints(pattern=r"^[0-9][\w.+!-]{0,60}$")]
-_Row = dict[_Name, int | float | dict[_Name, float | None] | None]
+_Count = Annotated[int, Field(ge=0, lt=2**31)]
+_Row = dict[_Name, _Count | float | dict[_Name, float | None] | None]
 
 
 class _Manifest(BaseModel, strict=True, allow_inf_nan=False):
     name: str
     settings: dict[str, Any]
     version: _Version
-    earlier: list[tuple[int, _Version]]
+    earlier: list[tuple[_Count, _Version]]
     seconds: float = Field(ge=0)
     snapshots: list[int]
     survey: dict[_Name, float | None]  # of the last generation, if the run ended there
@@ -129,10 +130,7 @@ def _sound_history(rows: list[Row]) -> bool:
     return all(
         row.keys() - {"survey"} == names
         and all(isinstance(value, dict) == (name == "survey") for name, value in row.items())
-        and all(
-            isinstance(row.get(name), int) and 0 <= row[name] < 2**31
-            for name in ("generation", "front_size", "failures")
-        )
+        and all(isinstance(row.get(name), int) for name in ("generation", "front_size", "failures"))
         and row["generation"] == generation
         for generation, row in enumerate(rows)
     )

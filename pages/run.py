@@ -31,7 +31,7 @@ from pages.components import (
 )
 
 CHAMPION_PANELS = ("network", "transfer_entropy")
-POLLS_PER_CHAMPION = 2
+POLLS_PER_CHAMPION = 3
 POLL_MILLISECONDS, FIRST_POLL_MILLISECONDS = 1000, 150
 NO_GENERATION = "No generation yet."
 

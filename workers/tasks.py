@@ -66,7 +66,7 @@ def check_broker() -> None:
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)
-    except (OperationalError, ValueError) as error:
+    except (OperationalError, ValueError, TypeError) as error:
         reason = error if isinstance(error, OperationalError) else "it is not a valid URL"
         raise UserError(f"cannot reach the broker that ESN_BROKER_URL names: {reason}") from None
 

@@ -8,7 +8,7 @@ from esn_core.data import Data, Fetch
 
 MOST_GENES = 120_000_000
 DAY = 86_400
-LONGEST_GENERATION, LONGEST_RUN = 900, 30 * DAY  # seconds of one core, as `Settings.work` reckons them
+LONGEST_GENERATION, LONGEST_RUN = 120, 7 * DAY  # seconds of one core, as `Settings.work` reckons them
 
 
 def _lower_case(value: Any) -> Any:

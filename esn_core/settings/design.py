@@ -13,7 +13,7 @@ from esn_core.settings.base import DAY
 from esn_core.settings.tasks import describe_tasks
 
 MOST_CONDITIONS, MOST_RUNS = 100, 2000
-LONGEST_STUDY = 365 * DAY  # seconds of one core
+LONGEST_STUDY = 90 * DAY  # seconds of one core
 # Names end up in figures and spreadsheets, which would act on markup or on a leading sign.
 _NAME = re.compile(r"\w[\w .,()+=-]{0,199}")
 

@@ -51,9 +51,11 @@ def one_task(spec: Any, fetch: Fetch | None = None) -> Any:
 
 def with_start(values: dict[str, Any], fetch: Fetch | None) -> dict[str, Any]:
     """`start.file` or `start.matrix` becomes `start.data`, on a grid that fits unless one is given."""
-    values = dict(values)
+    values, given = dict(values), values.keys() & {"start.file", "start.matrix"}
     file, matrix, transpose = (values.pop(f"start.{key}", None) for key in ("file", "matrix", "transpose"))
-    if file is None and matrix is None:
+    if len(given) > 1:
+        raise SettingsError({"start.matrix": "cannot be given together with start.file"})
+    if not given:
         if transpose is not None:
             raise SettingsError({"start.transpose": "needs start.file"})
         own = values.get("start.data")
@@ -62,9 +64,11 @@ def with_start(values: dict[str, Any], fetch: Fetch | None) -> dict[str, Any]:
         transpose = TypeAdapter(bool).validate_python(transpose or False)
     except ValidationError:
         raise SettingsError({"start.transpose": "should be true or false"}) from None
-    with _under("start.file" if matrix is None else "start.matrix"):
+    with _under(key := given.pop()):
         weights = (
-            read_weights(_open(file, fetch), transpose) if matrix is None else checked_weights(matrix, "it", transpose)
+            read_weights(_open(file, fetch), transpose)
+            if key == "start.file"
+            else checked_weights(matrix, "it", transpose)
         )
     return fitting_grid(weights.shape[1]) | values | {"start.data": Data.of(weights)}
 

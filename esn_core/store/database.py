@@ -31,6 +31,8 @@ def connect(address: str | None, folder: Path) -> sa.Engine:
         if _revision(engine) != REVISION:
             with FileLock(folder / "migration.lock"):
                 _migrate(engine)
+    except sa.exc.NoSuchModuleError:
+        raise UserError(f"ESN_DATABASE_URL names an unknown driver, {url.drivername}") from None
     except ModuleNotFoundError as error:
         raise UserError(f"the database needs {error.name}: install with pip install '.[postgres]'") from None
     return engine

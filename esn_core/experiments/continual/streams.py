@@ -49,6 +49,7 @@ class Schedule:
         for index, signal in enumerate(self._signals):
             on = task == index
             u[on], d[on] = signal(Steps(clock[on], since[on], noise[on], block, purpose != Purpose.STREAM))
+        u.flags.writeable = d.flags.writeable = task.flags.writeable = False  # the last stream is kept and shared
         return Stream(u, d, task)
 
     def yardsticks(self, *, held_out: bool = True) -> Yardsticks:
