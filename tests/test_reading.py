@@ -120,6 +120,7 @@ def test_the_user_settles_gaps_and_decimal_marks():
     gaps = "t,v\n1,NA\n2,2\n3,\n4,\n5,8\n"
     assert (read(gaps, fill="linear"), read(gaps, fill="previous")) == ([2, 2, 4, 6, 8], [2, 2, 2, 2, 8])
     assert (read("3,25\n7,5\n", decimal="comma"), read("3,25\n7,5\n", 1, decimal="point")) == ([3.25, 7.5], [3, 7])
+    assert read("flow (m³/s)\n3,25\n7,5\n") == [3.25, 7.5]  # the header has one column
     assert read("a\t1,250\nb\t3,500\n", decimal="point") == [1250, 3500]
 
 

@@ -16,6 +16,7 @@ GAPS = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "?", "-", "--", 
 SPREADSHEET_ERROR = r'^\s*"?#(N/A|[A-Z/0]+[!?])'
 _NUMBER = re.compile(r"[-+−]?([.,]?\d([\d.,'’\xa0\u202f]| \d{3}\b)*([eE][-+−]?\d+)?|inf)")
 _COMMA_DECIMAL = re.compile(r'"?[-+−]?\d+(,\d+)?([eE][-+]?\d+)?"?')
+_ONE_NAME = re.compile(r"[^\s,]+( [(\[].*)?")
 _DATED = re.compile(r"\d+[-/.:]\d[^\s,]*(\s+\d+:[^\s,]+)?(\s+[-+−]?\d+(,\d+)?)+")  # as in `2024-05-01 3,5`
 
 Line = tuple[int, str]  # its number, from 1, and its text
@@ -111,6 +112,8 @@ def _comma_or_one_column(texts: list[str], heading: str, decimal: str | None) ->
     wholes = [int(text.split(",")[0].replace("−", "-")) for text in texts]
     if len(wholes) > 2 and {after - before for before, after in pairwise(wholes)} == {1}:
         return ",", False
+    if named and _ONE_NAME.fullmatch(heading.strip()):  # a longer line may be a title over two columns
+        return NO_SEPARATOR, False
     return ",", True
 
 
