@@ -67,9 +67,25 @@
 
     filterRuns: (text, options) => ({ ...options, quickFilterText: text }),
 
-    selectedRuns(selected, rows) {
-      const ids = new Set((selected ?? []).map(({ id }) => id));
-      dash.set_props("targets", { data: rows.filter(({ id }) => ids.has(id)).map(({ id, can }) => ({ id, can })) });
+    selectedRuns() {
+      const selected = window.dash_ag_grid.getApi("runs").getSelectedRows();
+      dash.set_props("targets", { data: selected.map(({ id, can }) => ({ id, can })) });
+    },
+
+    // Row by row. Given new rowData, the grid's wrapper restores its last selection, and so undoes a click just made.
+    async updateRuns({ rows, whole }) {
+      const grid = await window.dash_ag_grid.getApiAsync("runs");
+      const ids = new Set(rows.map(({ id }) => id));
+      const [add, remove] = [[], []];
+      if (whole) grid.forEachNode(({ data }) => ids.has(data.id) || remove.push(data));
+      for (const row of rows) {
+        const node = grid.getRowNode(row.id);
+        if (!node) add.push(row);
+        else if (JSON.stringify(node.data) !== JSON.stringify(row)) node.updateData(row);
+      }
+      if (add.length || remove.length) grid.applyTransaction({ add, remove });
+      grid.refreshClientSideRowModel("filter");
+      dash.esn.selectedRuns();
     },
 
     openReservoir(click, runId) {

@@ -66,7 +66,15 @@ def layout(**_: str) -> html.Div:
     search = dmc.TextInput(
         id="search", placeholder="Search by name, status or id", w=280, size="xs", **{"aria-label": "Search"}
     )
-    return html.Div([heading, html.Div([search, actions.toolbar([])], className="bar"), grid, poller("runs", 700)])
+    return html.Div(
+        [
+            heading,
+            html.Div([search, actions.toolbar([])], className="bar"),
+            grid,
+            dcc.Store("new-rows"),
+            poller("runs", 700),
+        ]
+    )
 
 
 def _rows(runs: list[RunRecord]) -> list[dict[str, Any]]:
@@ -90,21 +98,20 @@ def _row(run: RunRecord) -> dict[str, Any]:
 
 
 @callback(
-    Output("runs", "rowData"),
-    Output("runs", "rowTransaction"),
+    Output("new-rows", "data"),
     answered("runs"),
     asked("runs"),
     State({"answered": "runs"}, "data"),
     prevent_initial_call=True,
 )
-def refresh(question: dict[str, Any], last: dict[str, Any]) -> tuple[Any, Any, dict[str, Any]]:
+def refresh(question: dict[str, Any], last: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """While no run is added or changes its state, only those under way are sent."""
     runs = open_store().runs
     answer = question | {"digest": zlib.crc32(orjson.dumps(runs.outline()))}
     if answer["digest"] != last.get("digest"):
-        return _rows(runs.all()), no_update, answer
+        return {"rows": _rows(runs.all()), "whole": True}, answer
     moving = [run for run in runs.active() if run.latest]
-    return no_update, {"update": _rows(moving), "async": False} if moving else no_update, answer
+    return {"rows": _rows(moving)} if moving else no_update, answer
 
 
 @callback(uploads.uploaded("run"), prevent_initial_call=True)
@@ -130,6 +137,7 @@ on_client(
     State("runs", "dashGridOptions"),
     prevent_initial_call=True,
 )
-on_client("selectedRuns", Input("runs", "selectedRows"), Input("runs", "rowData"))
+on_client("selectedRuns", Input("runs", "selectedRows"), prevent_initial_call=True)
+on_client("updateRuns", Input("new-rows", "data"), prevent_initial_call=True)
 
 dash.register_page(__name__, path="/runs", title="Runs · ESN Evolve", layout=layout)

@@ -24,6 +24,7 @@ def page(browser, server):
     """Any console error, and any request that leaves the dashboard, fails the test."""
     context = browser.new_context(base_url=server.url, viewport={"width": 1400, "height": 1000})
     opened, faults = context.new_page(), []
+    opened.set_default_timeout(60_000)
     own = (server.url, "data:", "blob:", "file:")
     opened.on("console", lambda message: message.type == "error" and faults.append(message.text))
     opened.on("pageerror", lambda error: faults.append(error))

@@ -7,6 +7,15 @@ from tests.browser.helpers import button
 from tests.support import SMALL, SMALL_CAPACITY
 
 
+def lasting_violations(page):
+    """What is still loading is faded, and has too little contrast for a moment."""
+    for _ in range(5):
+        if not (found := Axe().run(page).response["violations"]):
+            break
+        page.wait_for_timeout(1000)
+    return [(one["id"], one["nodes"][0]["html"]) for one in found]
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_axe_finds_nothing_on_any_page(page, evolved, scheme):
     capacity = esn_core.run("capacity-3", SMALL_CAPACITY, progress=False)
@@ -24,8 +33,7 @@ def test_axe_finds_nothing_on_any_page(page, evolved, scheme):
     }.items():
         page.goto(address)
         page.locator(last_drawn).first.wait_for(timeout=60_000)
-        found = Axe().run(page).response["violations"]
-        assert [(address, one["id"], one["nodes"][0]["html"]) for one in found] == []
+        assert lasting_violations(page) == [], address
     study.delete()
 
 

@@ -149,6 +149,21 @@ def test_the_table_searches_sorts_and_acts(page):
     assert {run.id, other.id} & {one.id for one in esn_core.runs()} == {other.id}
 
 
+def test_the_table_follows_the_runs_and_keeps_its_ticks(page, evolved):
+    page.goto("/runs")
+    expect(page.locator(".ag-row a").first).to_be_visible()
+    run = esn_core.submit("continual", {"search.generations": 100_000})
+    row = page.locator(f".ag-center-cols-container [row-id='{run.id}']")
+    row.locator("[col-id=seed]").click()
+    expect(button(page, "Export")).to_be_enabled()
+    expect(row.locator(".cell-progress")).not_to_have_text(row.locator(".cell-progress").inner_text())
+    button(page, "Stop").click()
+    expect(button(page, "Resume")).to_be_enabled()
+    run.delete()
+    expect(row).to_have_count(0)
+    expect(button(page, "Resume")).to_be_disabled()
+
+
 def test_empty_and_missing_things_say_so(page):
     run = esn_core.submit("continual", {"grid.rows": 12, "grid.cols": 12})
     run.stop()

@@ -13,6 +13,7 @@ def test_a_ready_made_study_from_launch_to_its_claims(page):
     page.get_by_role("button", name="Does connection cost").click()
     expect(page.locator("#command")).to_contain_text("esn study continual-paper")
     expect(page.locator("#estimate")).to_contain_text("30 runs")
+    expect(page.get_by_label("Population")).to_have_value("500")  # the preset's own form has arrived
     page.get_by_label("Population").fill("24")
     page.get_by_label("Generations").fill("10")
     page.locator("#seeds").fill("2")
