@@ -16,9 +16,10 @@ pytestmark = pytest.mark.usefixtures("home")
 STEADY = SMALL | {"reservoir.feedback": "teacher"}  # not chaotic, so other code can repeat a score
 
 
-def test_an_export_holds_the_run_and_repeats_it(tmp_path):
+def test_an_export_holds_the_run_and_repeats_it(home, tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     run_id = esn("run", "continual", *sets(STEADY), "--out", first).stdout.strip()
+    assert [path.name for path in home.glob("runs.sqlite*")] == ["runs.sqlite"]  # so a copy of it is whole
     [listed] = json.loads(esn("list", "--json").stdout)
     assert (listed["id"], listed["status"], listed["generation"]) == (run_id, "finished", 12)
 

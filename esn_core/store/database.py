@@ -1,5 +1,6 @@
 """Connects to SQLite or PostgreSQL, and brings the tables up to date."""
 
+import atexit
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ def connect(address: str | None, folder: Path) -> sa.Engine:
     try:
         engine = _engine(url)
         sa.event.listen(engine, "handle_error", _as_store_error)
+        atexit.register(engine.dispose)  # SQLite then moves its log into the one file
         if _revision(engine) != REVISION:
             with FileLock(folder / "migration.lock"):
                 _migrate(engine)
