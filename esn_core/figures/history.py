@@ -73,7 +73,7 @@ def _error(settings: ContinualSettings, rows: Rows) -> Figure:
         for name, level in levels.items()
     ]
     y_axis = style.log_axis("Mean squared error", dtick="D2")
-    y_axis["autorangeoptions"] |= {"include": [0.9 * min(levels.values()) or 0.01, 1.2 * max(levels.values())]}
+    y_axis["autorangeoptions"] |= {"include": [0.9 * min(levels.values()) or 0.01, 1.5 * max(levels.values())]}
     return _over_generations(traces, y_axis, shapes=shapes)
 
 
