@@ -14,9 +14,9 @@ from esn_core.arrays import Array
 from esn_core.experiments.reservoir import Reservoir
 from esn_core.figures.views import View, view_of
 from esn_core.home import home
-from esn_core.kernels.jit import CACHE_FOLDER
 from esn_core.settings import EXPERIMENTS, load
 from esn_core.store.packing import pack, unpack
+from esn_core.version import program_version
 from workers.plain_cache import plain_cache
 
 _opening = Lock()
@@ -54,14 +54,14 @@ def shelf() -> diskcache.Cache:
 
 
 def recall(key: str) -> dict[str, Array] | None:
-    data = shelf().get(f"{CACHE_FOLDER.name} {key}")  # other kernels may give other numbers
+    data = shelf().get(f"{program_version()} {key}")  # another version may give other numbers
     return None if data is None else unpack(data)
 
 
 def remembered(key: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     if (arrays := recall(key)) is None:
         arrays = compute()
-        shelf().set(f"{CACHE_FOLDER.name} {key}", pack(arrays))
+        shelf().set(f"{program_version()} {key}", pack(arrays))
     return arrays
 
 

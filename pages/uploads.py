@@ -28,12 +28,10 @@ def accept(server: Flask) -> None:
         return key
 
 
-def button(label: str, purpose: str, limit: int = LARGEST_FILE, **style: Any) -> html.Span:
+def button(label: str, purpose: str, limit: int = LARGEST_FILE) -> html.Span:
     """assets/uploads.js sends the file, and a callback hears of it through `uploaded(purpose)`."""
     hooks: dict[str, Any] = {"data-upload": purpose, "data-limit": limit}
-    return html.Span(
-        [dmc.Button(label, variant="default", size="xs", **style), dcc.Store({"upload": purpose})], **hooks
-    )
+    return html.Span([dmc.Button(label, variant="default", size="xs"), dcc.Store({"upload": purpose})], **hooks)
 
 
 def uploaded(purpose: str) -> Input:

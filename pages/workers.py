@@ -6,6 +6,7 @@ import dash
 from dash import Output, callback, dcc, html
 
 from esn_core.store import open_store
+from esn_core.store.records import RunRecord
 from esn_core.version import program_version
 from esn_core.waiting import reasons
 from pages.components import answered, asked, card, listing, poller
@@ -56,7 +57,7 @@ def _cards() -> list[html.Section]:
     ]
 
 
-def _holds(worker: str, runs: list[Any]) -> bool:
+def _holds(worker: str, runs: list[RunRecord]) -> bool:
     return any(run.worker == worker and run.status == "running" for run in runs)
 
 
