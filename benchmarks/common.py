@@ -13,8 +13,8 @@ from typing import Any
 
 import esn_core
 from esn_core.settings import load
+from tests.support import ESN
 
-ESN = [sys.executable, "-m", "esn_core"]
 TINY = {"search.population": 8, "grid.rows": 2, "grid.cols": 3}
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import esn_core
-from benchmarks.common import ESN, many_runs, median_seconds, scratch_home, seconds
+from benchmarks.common import many_runs, median_seconds, scratch_home, seconds
+from tests.support import ESN
 
 
 def command(*arguments: object, **environment: str) -> None:

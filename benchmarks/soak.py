@@ -15,11 +15,11 @@ import redis as redis_client
 import requests
 
 import esn_core
-from benchmarks.common import ESN, scratch_home
+from benchmarks.common import scratch_home
 from esn_core.errors import StoreError
 from esn_core.store import open_store
 from tests.servers import postgres_server, redis_server
-from tests.support import chromium, free_port, listening, until
+from tests.support import ESN, chromium, free_port, listening, until
 
 RUNS, WORKERS, VIEWERS, LEASE = 50, 3, 20, 3
 SIZE = {"search.population": 30, "search.generations": 400}

@@ -26,7 +26,7 @@ class Data:
     @classmethod
     def of(cls, values: Array) -> "Data":
         values = np.array(values, "<f8", order="C")
-        return cls(_key(values), {_key(values): values}.__getitem__)
+        return cls(_key(values), lambda _: values)
 
     @cached_property
     def values(self) -> Array:

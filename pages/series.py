@@ -11,7 +11,7 @@ from esn_core.figures import previews
 from esn_core.figures.style import message, number
 from esn_core.settings.continual import Streams
 from esn_core.settings.own_data import one_task, series_from
-from esn_core.settings.tasks import SEEN_SHARE, Series
+from esn_core.settings.tasks import Series, seen_rows
 from pages import uploads
 from pages.components import dialog, graph, on_client, sentence
 
@@ -106,7 +106,7 @@ def preview(upload: dict[str, Any] | None, how: dict[str, Any]) -> dict[str, Any
         task = _read(upload, how)
     except UserError as error:
         return how | nothing | {"text": html.Span(sentence(str(error)), className="problem")}
-    seen = task.data.values[: int(SEEN_SHARE * task.data.rows), 0]
+    seen = task.data.values[: seen_rows(task.data.rows), 0]
     text = (
         f"{task.data.rows:,} values. The first {len(seen):,} span {number(seen.min())} to {number(seen.max())}, "
         "which is scaled to ±1. The rest is held out from selection and scaling."

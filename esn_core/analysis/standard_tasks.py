@@ -12,7 +12,7 @@ from esn_core.errors import UserError
 from esn_core.kernels import systems
 from esn_core.kernels.algebra import single_threaded_blas
 from esn_core.settings.own_data import one_task
-from esn_core.settings.tasks import SEEN_SHARE, Series
+from esn_core.settings.tasks import Series, seen_rows
 
 HORIZON = 20
 MOST_TRAINED, MOST_TESTED = 5000, 2000  # steps of a long series, on either side of its split
@@ -61,7 +61,7 @@ def prediction(task: str | Mapping[str, Any]) -> Prediction:
 def _own_series(task: Series) -> Prediction:
     """No target that is trained on lies in the held-out part."""
     values, horizon = task.data.values, task.horizon
-    split = int(SEEN_SHARE * len(values))
+    split = seen_rows(len(values))
     first, last = max(split - horizon - MOST_TRAINED, 0), min(split + MOST_TESTED, len(values) - horizon)
     trained = slice(min(WASHOUT, split // 10), split - horizon - first)
     u, target = values[first:last, 0], values[first + horizon : last + horizon, -1]

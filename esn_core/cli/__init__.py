@@ -33,7 +33,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="esn-evolve")
 def main() -> None:
     """Evolve echo state networks with NSGA-II, and look inside them."""
-    # Loading numba and leaving Python would spend a third of their time looking for garbage in modules.
+    # Loading numba and leaving Python would otherwise be slowed by looking for garbage in modules.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     # A wheel carries app.py, pages and workers inside the package; a checkout has them beside it.

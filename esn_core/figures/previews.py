@@ -9,7 +9,7 @@ from esn_core.figures import style
 from esn_core.figures.forgetting import task_legend, task_shading
 from esn_core.figures.style import Figure
 from esn_core.settings.continual import ContinualSettings
-from esn_core.settings.tasks import SEEN_SHARE
+from esn_core.settings.tasks import seen_rows
 
 ROUNDS, MOST_STEPS, MOST_POINTS = 4, 2000, 3000
 
@@ -50,7 +50,7 @@ def series(values: Array) -> Figure:
     held_out = {
         "type": "rect",
         "yref": "paper",
-        "x0": int(SEEN_SHARE * len(values)),
+        "x0": seen_rows(len(values)),
         "x1": len(values),
         "y0": 0,
         "y1": 1,

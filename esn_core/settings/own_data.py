@@ -43,7 +43,7 @@ def with_tasks(values: dict[str, Any], defaults: list[dict[str, Any]], fetch: Fe
 
 
 def one_task(spec: Any, fetch: Fetch | None = None) -> Any:
-    [first, *others] = _listed([spec] if isinstance(spec, Mapping) else spec) or [{}]
+    [first, *others] = _listed(spec) or [{}]
     if others:
         raise UserError("give one task")
     return _task(first, "task", fetch)

@@ -15,6 +15,11 @@ SEEN_SHARE = 0.7  # of a series; the rest is held out
 LONGEST_NAME = 24
 
 
+def seen_rows(rows: int) -> int:
+    """Where a series is split: selection and scaling see only the rows before."""
+    return int(SEEN_SHARE * rows)
+
+
 def plain_name(text: str) -> str:
     """Names end up in figures and spreadsheets, which would act on markup or on a leading sign."""
     return " ".join(re.findall(r"\w[\w.-]*", text))[:LONGEST_NAME].strip()
@@ -96,7 +101,7 @@ class Series(_Task):
             return {"horizon": "should be at least 1 without a target column, or the target is the input"}
         if rows < least:
             return {"data": f"is too short: it has {rows:,} values, and its held-out part needs {least:,} in all"}
-        values, split = self.data.values, int(SEEN_SHARE * rows)
+        values, split = self.data.values, seen_rows(rows)
         if not (abs(values) < 1e100).all():
             return {"data": "holds a value that is not finite"}
         for part, stretch in (("first 70%", values[:split]), ("last 30%", values[split:])):

@@ -8,7 +8,7 @@ import numpy as np
 
 from esn_core.arrays import Array
 from esn_core.kernels import systems
-from esn_core.settings.tasks import SEEN_SHARE, MackeyGlass, Narma, Parity, Recall, Series, Sine, Task
+from esn_core.settings.tasks import MackeyGlass, Narma, Parity, Recall, Series, Sine, Task, seen_rows
 
 MACKEY_GLASS_SAMPLES = 20_000
 
@@ -70,7 +70,7 @@ class _Recording:
     """Goes on from block to block through one part of a series, from a random place, and round again at its end."""
 
     def __init__(self, values: Array, horizon: int) -> None:
-        split = int(SEEN_SHARE * len(values))
+        split = seen_rows(len(values))
         low, high = values[:split].min(axis=0), values[:split].max(axis=0)
         self._parts, self._horizon = np.split(2 * (values - low) / (high - low) - 1, [split]), horizon
 
