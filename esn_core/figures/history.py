@@ -66,6 +66,7 @@ def _error(settings: ContinualSettings, rows: Rows) -> Figure:
             "label": {
                 "text": f"{name}: {level:g}",
                 "textposition": "middle",
+                "yanchor": "top" if name == "always 0" else "bottom",  # the upper line can lie at the edge
                 "font": {"size": 10},
                 "padding": 1,
             }
@@ -73,7 +74,7 @@ def _error(settings: ContinualSettings, rows: Rows) -> Figure:
         for name, level in levels.items()
     ]
     y_axis = style.log_axis("Mean squared error", dtick="D2")
-    y_axis["autorangeoptions"] |= {"include": [0.9 * min(levels.values()) or 0.01, 1.5 * max(levels.values())]}
+    y_axis["autorangeoptions"] |= {"include": [0.9 * min(levels.values()) or 0.01, 1.2 * max(levels.values())]}
     return _over_generations(traces, y_axis, shapes=shapes)
 
 

@@ -103,10 +103,9 @@ VIEWS = {
 
 def view_of(settings: Settings) -> View:
     """With room for a second row where there are more tasks than fit in one."""
-    view = VIEWS[settings.experiment]
-    if len(getattr(settings, "tasks", ())) <= MOST_ACROSS:
-        return view
-    taller = {name: view.panels[name]._replace(height=620) for name in (*_ONE_FOR_EACH_TASK, "difference")}
+    view, tasks = VIEWS[settings.experiment], len(getattr(settings, "tasks", ()))
+    facets = dict.fromkeys(_ONE_FOR_EACH_TASK, tasks) | {"difference": tasks - 1}
+    taller = {name: view.panels[name]._replace(height=620) for name, count in facets.items() if count > MOST_ACROSS}
     return view._replace(panels=view.panels | taller)
 
 
